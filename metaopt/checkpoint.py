@@ -34,7 +34,7 @@ class Checkpoint:
         if self._snapshot.exists():
             try:
                 engine.restore(load_tree(self._snapshot))
-            except (OSError, ValueError, LookupError, EOFError, BadZipFile):
+            except OSError, ValueError, LookupError, EOFError, BadZipFile:
                 raise InputError(f"{self._snapshot} is damaged; delete it, and the run begins again") from None
         self._records = self._read_journal()
         self._next_snapshot = perf_counter() + SNAPSHOT_SECONDS

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -61,13 +61,13 @@ AnyConfig = TypeVar("AnyConfig", bound=Config)
 
 
 @dataclass
-class Loaded(Generic[AnyConfig]):
+class Loaded[AnyConfig: Config]:
     config: AnyConfig
     document: Document
     files: list[Path]  # that the config names
 
 
-def load_config(
+def load_config[AnyConfig: Config](
     kind: type[AnyConfig], source: ConfigSource | Document, settings: Sequence[str] = ()
 ) -> Loaded[AnyConfig]:
     """Read and check a config. Each of `settings` is `key.inner=value`, and overrides it."""

@@ -31,7 +31,7 @@ class Folder:
         self._manifest, self._result = self.path / "manifest.json", self.path / "result.json"
 
     @classmethod
-    def new(cls, stem: str) -> "Folder":
+    def new(cls, stem: str) -> Folder:
         """A folder under runs/ that no other command has."""
         name = f"{stem}-{datetime.now():%Y%m%d-%H%M%S}"
         for attempt in count(1):
@@ -97,7 +97,7 @@ class Folder:
         try:
             manifest: dict[str, Any] = json.loads(self._manifest.read_bytes())
             is_newer = manifest["format"] > FORMAT
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             raise InputError(f"{self.path} is not a metaopt folder: it has no readable manifest.json") from None
         if is_newer:
             raise InputError(f"{self.path} was written by a newer metaopt; upgrade to open it")

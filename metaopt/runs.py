@@ -34,7 +34,7 @@ class Run:
             self.search = Search(problem, config.optimizer, config.budget, seed, config.top)
 
     @classmethod
-    def stored(cls, folder: Folder) -> "Run":
+    def stored(cls, folder: Folder) -> Run:
         """The run that was begun in `folder`."""
         if "<Python " in str(folder.manifest()["config"]):
             raise InputError(f"{folder.path} was begun with Python objects; repeat that call with resume=True")

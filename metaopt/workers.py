@@ -1,13 +1,11 @@
 """Local worker processes."""
 
-import copyreg
 import os
 import signal
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
-from functools import cached_property
 from typing import Any
 
 import cloudpickle
@@ -15,9 +13,6 @@ import loky
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _shared: Any = None
-
-# Before Python 3.12 it holds a lock, which would keep the classes of local plugins from travelling.
-copyreg.pickle(cached_property, lambda cache: (cached_property, (cache.func,), {"attrname": cache.attrname}))
 
 
 def process_pool(workers: int, shared: object = None, threads: int | None = None) -> Executor:

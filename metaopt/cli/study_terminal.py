@@ -34,7 +34,7 @@ def add_study_options(parser: ArgumentParser) -> None:
     add_cluster_option(parser)
 
 
-def read_study(arguments: Namespace) -> "Study":
+def read_study(arguments: Namespace) -> Study:
     from metaopt.study.running import Study
 
     with quiet_stdout():
@@ -58,7 +58,7 @@ def _working_in(folder: Folder, arguments: Namespace) -> Iterator[dict[str, Any]
         raise
 
 
-def compare_and_show(study: "Study", folder: Folder, arguments: Namespace, retry: bool = False) -> int:
+def compare_and_show(study: Study, folder: Folder, arguments: Namespace, retry: bool = False) -> int:
     with _working_in(folder, arguments) as options:
         comparison = study.execute(folder, retry=retry, **options)
     findings = {"verdict": comparison.verdict, "winner": comparison.winner}
@@ -66,7 +66,7 @@ def compare_and_show(study: "Study", folder: Folder, arguments: Namespace, retry
     return _show(comparison, findings, text, f"Report: {folder.path / 'report.html'}", arguments)
 
 
-def tune_and_show(tuning: "Tuning", folder: Folder, arguments: Namespace) -> int:
+def tune_and_show(tuning: Tuning, folder: Folder, arguments: Namespace) -> int:
     from metaopt.study.grid import recipe_text
     from metaopt.study.tuning import HELD_OUT
 
@@ -78,7 +78,7 @@ def tune_and_show(tuning: "Tuning", folder: Folder, arguments: Namespace) -> int
     return _show(tuned.held_out, findings, text, ending, arguments)
 
 
-def _show(comparison: "Comparison", findings: dict[str, Any], text: str, ending: str, arguments: Namespace) -> int:
+def _show(comparison: Comparison, findings: dict[str, Any], text: str, ending: str, arguments: Namespace) -> int:
     if arguments.json:
         tables = {name: getattr(comparison, name).to_dict("records") for name in ("summary", "pairs", "ranks")}
         text = json.dumps(strict(findings | tables))
@@ -87,7 +87,7 @@ def _show(comparison: "Comparison", findings: dict[str, Any], text: str, ending:
     return FAILED if comparison.failures else 0
 
 
-def _table(comparison: "Comparison") -> str:
+def _table(comparison: Comparison) -> str:
     from metaopt.study.exports import number
 
     if comparison.is_ablation:
@@ -100,4 +100,4 @@ def _table(comparison: "Comparison") -> str:
     cells = [list(table), *([c if isinstance(c, str) else number(c) for c in row] for row in table.to_numpy())]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     sides = ["<" if isinstance(cell, str) else ">" for cell in table.iloc[0]]
-    return "\n".join("  ".join(map("{:{}{}}".format, row, sides, widths)) for row in cells)
+    return "\n".join("  ".join(map("{:{}{}}".format, row, sides, widths, strict=False)) for row in cells)

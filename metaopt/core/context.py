@@ -25,7 +25,7 @@ class Stop(BaseException):
 class Context:
     """Everything that an operator may know and do. Each place in a recipe has its own."""
 
-    def __init__(self, engine: "Engine", place: str = "", name: str = "") -> None:
+    def __init__(self, engine: Engine, place: str = "", name: str = "") -> None:
         self._engine, self._place = engine, place
         self._inner: dict[tuple[object, int], Context] = {}
         self._account = engine.accounts.setdefault(name, new_account())

@@ -38,20 +38,20 @@ class Schedule(Component):
 class Composite(Component):
     """A component whose parameters may hold operators."""
 
-    def groups(self) -> dict[str, tuple["Operator", ...]]:
+    def groups(self) -> dict[str, tuple[Operator, ...]]:
         """The parameters that hold operators."""
         return {
             key: value for key, value in self if isinstance(value, tuple) and value and isinstance(value[0], Operator)
         }
 
-    def operators(self) -> Iterator["Operator"]:
+    def operators(self) -> Iterator[Operator]:
         """Every operator inside this component, however deep."""
         for group in self.groups().values():
             for inner in group:
                 yield inner
                 yield from inner.operators()
 
-    def rewritten(self, change: Callable[["Operator"], "Operator | None"]) -> Self:
+    def rewritten(self, change: Callable[[Operator], Operator | None]) -> Self:
         """A copy with every inner operator passed through `change`, in the order of `operators`; None drops one."""
         groups = {
             key: [changed.rewritten(change) for changed in map(change, group) if changed is not None]
@@ -63,11 +63,11 @@ class Composite(Component):
 class Operator(Composite):
     """One step of an optimizer: its parameters as fields, and `step`."""
 
-    def step(self, population: Population, context: "Context") -> Population:
+    def step(self, population: Population, context: Context) -> Population:
         """The next population. Rows that are still pending at the end of a generation are evaluated then."""
         raise NotImplementedError(f"{type(self).__name__} has no step method")
 
-    def refusal(self, problem: "Problem") -> str | None:
+    def refusal(self, problem: Problem) -> str | None:
         """Why this operator cannot serve `problem`, if it cannot: "needs a permutation variable"."""
         return None
 

@@ -30,7 +30,7 @@ class Population:
     def __len__(self) -> int:
         return len(self.genes)
 
-    def __getitem__(self, rows: Ints | Bools | slice) -> "Population":
+    def __getitem__(self, rows: Ints | Bools | slice) -> Population:
         if isinstance(rows, slice):
             memory = {name: column[rows] for name, column in self.memory.items()}
             genes = _frozen(np.ascontiguousarray(self.genes[rows]))
@@ -41,21 +41,21 @@ class Population:
         memory = {name: column.take(rows, axis=0) for name, column in self.memory.items()}
         return Population(genes, cost, self.violation[rows], self.pending[rows], memory, self.mover)
 
-    def moved(self, genes: Floats) -> "Population":
+    def moved(self, genes: Floats) -> Population:
         """The same individuals at `genes`, reflected into the cube. Only rows that changed need evaluating."""
         if genes.shape != self.genes.shape:
             raise ValueError(f"moved() needs genes of shape {self.genes.shape}, not {genes.shape}; see spawn()")
         genes = _repaired(genes)
         return Population(genes, self.cost, self.violation, rows_differ(genes, self.genes) | self.pending, self.memory)
 
-    def spawn(self, genes: Floats) -> "Population":
+    def spawn(self, genes: Floats) -> Population:
         """Any number of new individuals, unevaluated and without memory."""
         if genes.ndim != 2 or genes.shape[1] != self.genes.shape[1]:
             raise ValueError(f"spawn() needs rows of {self.genes.shape[1]} genes, not shape {genes.shape}")
         cost, violation = np.zeros((len(genes), *self.cost.shape[1:])), np.zeros(len(genes))
         return Population(_repaired(genes), cost, violation, violation == 0, {})
 
-    def remember(self, **columns: NDArray[Any]) -> "Population":
+    def remember(self, **columns: NDArray[Any]) -> Population:
         """The same individuals with these columns of memory."""
         return Population(self.genes, self.cost, self.violation, self.pending, self.memory | columns, self.mover)
 
@@ -65,7 +65,7 @@ class Population:
             return default
         return np.where(np.isnan(column), default, column) if math.isnan(least(column)) else column
 
-    def join(self, *others: "Population") -> "Population":
+    def join(self, *others: Population) -> Population:
         """These individuals, followed by the others."""
         parts = (self, *others)
         return Population(
@@ -76,7 +76,7 @@ class Population:
             {name: np.concatenate(columns) for name, columns in _aligned_memory(parts).items()},
         )
 
-    def replaced(self, chosen: Bools, other: "Population") -> "Population":
+    def replaced(self, chosen: Bools, other: Population) -> Population:
         """These individuals, with the `chosen` rows taken from `other`."""
         memory = self.memory
         if memory is not other.memory:
@@ -89,7 +89,7 @@ class Population:
             memory,
         )
 
-    def beats(self, other: "Population") -> Bools:
+    def beats(self, other: Population) -> Bools:
         """Row by row, whether this individual is strictly better; with several objectives, whether it dominates."""
         cheaper: Bools = self.cost < other.cost
         if cheaper.ndim == 2:
@@ -115,7 +115,7 @@ class Population:
         ranks[self.order()] = np.arange(len(self))
         return ranks
 
-    def fittest(self, count: int) -> "Population":
+    def fittest(self, count: int) -> Population:
         """The best `count` individuals, best first."""
         return self[self.order()[:count]]
 

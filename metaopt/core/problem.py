@@ -51,7 +51,7 @@ class Problem:
         """
         return None
 
-    def conclude(self, result: Result, solve: "Solve") -> None:
+    def conclude(self, result: Result, solve: Solve) -> None:
         """Complete a finished search's `details`, `notes` and `files`. It is called without an answer too."""
 
     @property
@@ -84,7 +84,7 @@ class ProblemSpec(Component):
         """The problem for one run. `rng` serves data splits, and is the same for every optimizer on one seed."""
         raise NotImplementedError(f"{type(self).__name__} has no build method")
 
-    def figures(self, result: Result) -> "dict[str, Figure]":
+    def figures(self, result: Result) -> dict[str, Figure]:
         """Figures of a stored result for its report, by caption."""
         return {}
 

@@ -32,7 +32,7 @@ class Optimizer(Composite):
     name: str = Field("custom", description="The name in results and reports.")
     about: str = Field("", description="What it does, in one line, and then its source.")
 
-    def recipe(self, problem: Problem, budget: Budget) -> "Recipe":
+    def recipe(self, problem: Problem, budget: Budget) -> Recipe:
         raise NotImplementedError
 
     def configured(self, parameters: Mapping[str, Any], context: Any = None) -> Self:

@@ -85,7 +85,7 @@ class Space:
         """Real variables named x0, x1, ..., from (low, high) pairs."""
         try:
             pairs = [(float(low), float(high)) for low, high in bounds]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("bounds must be (low, high) pairs, one per variable, such as [(-5, 5)] * 10") from None
         return cls({f"x{index}": Real(*pair) for index, pair in enumerate(pairs)})
 
@@ -180,7 +180,7 @@ class Space:
         return changed
 
     @cached_property
-    def unit_cube(self) -> "Space":
+    def unit_cube(self) -> Space:
         """One real variable per gene: what operators see when they search through a prior."""
         return Space.box([(0, 1)] * self.dimension) if self.dimension else self
 

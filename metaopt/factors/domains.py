@@ -18,7 +18,7 @@ class Domains(NamedTuple):
     allowed: Bools
 
     @classmethod
-    def given(cls, graph: FactorGraph, fixed: Mapping[int, int]) -> "Domains":
+    def given(cls, graph: FactorGraph, fixed: Mapping[int, int]) -> Domains:
         """All states, except that each variable in `fixed` has only the one given."""
         variables = np.array(list(fixed), np.int64)
         free = np.ones(len(graph.sizes), bool)
@@ -30,7 +30,7 @@ class Domains(NamedTuple):
     def sizes(self) -> Ints:
         return np.diff(starts(self.allowed)[self.state_starts])
 
-    def consistent(self, graph: FactorGraph) -> "Domains | None":
+    def consistent(self, graph: FactorGraph) -> Domains | None:
         """Without the states that some factor forbids in every remaining cell (arc consistency).
 
         None if a variable loses all its states, which proves that no assignment is feasible.

@@ -64,7 +64,7 @@ class _Ordering:
         self.random = Random(0)
         self.cells = self.stored = self.largest = 0
 
-    def copy(self) -> "_Ordering":
+    def copy(self) -> _Ordering:
         twin = _Ordering(self.sizes, {key: set(around) for key, around in self.neighbours.items()}, self.tick)
         twin.order, twin.cells, twin.stored, twin.largest = self.order.copy(), self.cells, self.stored, self.largest
         twin.random = self.random

@@ -58,6 +58,6 @@ def ablation_of(study: Study) -> Study:
 
 def ablate(
     study: ConfigSource, out: str | Path | None = None, *, workers: int | None = None, cluster: str | None = None
-) -> "Comparison":
+) -> Comparison:
     """Like `compare`, for each of the study's recipes against itself without each part; see the result's `pairs`."""
     return ablation_of(Study.read(study)).execute(None if out is None else Folder(out), workers, cluster)

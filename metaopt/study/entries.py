@@ -118,7 +118,9 @@ def _as_mapping(entry: Any) -> dict[str, Any]:
     return dict(entry) if isinstance(entry, Mapping) else {"name": entry}
 
 
-def _read_entries(entries: Any, read: Callable[[Any, dict[str, Any]], Draft[AnyEntry]]) -> tuple[AnyEntry, ...]:
+def _read_entries[AnyEntry: Entry](
+    entries: Any, read: Callable[[Any, dict[str, Any]], Draft[AnyEntry]]
+) -> tuple[AnyEntry, ...]:
     drafts: list[Draft[AnyEntry]] = []
     for position, entry in enumerate(entries if isinstance(entries, list | tuple) else [entries]):
         if isinstance(entry, Entry):
@@ -159,7 +161,7 @@ def _grid(sweep: Any, most: int) -> Iterator[dict[str, Any]]:
     return (dict(zip(sweep, values, strict=True)) for values in product(*sweep.values()))
 
 
-def _labelled(drafts: Sequence[Draft[AnyEntry]]) -> tuple[AnyEntry, ...]:
+def _labelled[AnyEntry: Entry](drafts: Sequence[Draft[AnyEntry]]) -> tuple[AnyEntry, ...]:
     taken: dict[str, AnyEntry] = {}
     for entry, _, _ in drafts:
         if entry.label and taken.setdefault(entry.label, entry) is not entry:

@@ -48,16 +48,16 @@ def digits_to_tell_apart(values: Iterable[float]) -> int:
     return max(5, 3 + int(math.log10(size / spread))) if spread > 1e-11 * size else 5
 
 
-def frame_csv(frame: "pd.DataFrame") -> str:
+def frame_csv(frame: pd.DataFrame) -> str:
     return csv_text(frame.columns, frame.astype(object).where(frame.notna(), None).itertuples(index=False))
 
 
-def csv_files(comparison: "Comparison") -> Files:
+def csv_files(comparison: Comparison) -> Files:
     for name in ("runs", "summary", "pairs", "ranks", "operators"):
         yield f"{name}.csv", frame_csv(getattr(comparison, name))
 
 
-def latex_files(comparison: "Comparison") -> Files:
+def latex_files(comparison: Comparison) -> Files:
     """Tabulars for booktabs, to be set in a table with the author's own caption."""
     winners = comparison.pairs.dropna(subset="winner").value_counts(["problem", "winner"])
     for count, (problem, block) in enumerate(comparison.summary.groupby("problem", sort=False), start=1):
@@ -99,7 +99,7 @@ def _tabular(header: Sequence[str], rows: Iterable[Sequence[str]], names: int) -
     return "\n".join([opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
 
 
-def ioh_files(comparison: "Comparison") -> Files:
+def ioh_files(comparison: Comparison) -> Files:
     """IOHexperimenter's layout: a folder per optimizer, and in it a description and a table per problem."""
     for count, outcomes in enumerate(comparison.outcomes, start=1):
         problem = outcomes.problem
@@ -121,7 +121,7 @@ def ioh_files(comparison: "Comparison") -> Files:
             yield f"ioh/{row + 1}-{slug(label)}/{path}", "".join(blocks)
 
 
-def _ioh_runs(outcomes: "Outcomes", row: int, seeds: Sequence[int]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _ioh_runs(outcomes: Outcomes, row: int, seeds: Sequence[int]) -> Iterator[tuple[str, dict[str, Any]]]:
     worst = outcomes.sign * float(np.finfo(float).max)  # the format has no word for a run without an answer
     # Readers find a run by its first evaluation, of which only the batch's best is known: all get the worst of those.
     firsts = [run["history"][0, 2] for runs in outcomes.records for run in runs if len(run["history"])]

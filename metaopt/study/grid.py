@@ -54,7 +54,7 @@ class Plan:
     tolerance: float
 
     @classmethod
-    def read(cls, data: dict[str, Any]) -> "Plan":
+    def read(cls, data: dict[str, Any]) -> Plan:
         problems = [ProblemPlan(**problem) for problem in data["problems"]]
         optimizers = [OptimizerPlan(**optimizer) for optimizer in data["optimizers"]]
         return cls(problems, optimizers, data["seeds"], data["tolerance"])

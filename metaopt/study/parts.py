@@ -21,7 +21,7 @@ def places(whole: Composite) -> Iterator[tuple[Place, Operator]]:
             yield from ((((key, index), *place), inner) for place, inner in places(operator))
 
 
-def edited(whole: AnyComposite, place: Place, replacement: Sequence[Operator]) -> AnyComposite:
+def edited[AnyComposite: Composite](whole: AnyComposite, place: Place, replacement: Sequence[Operator]) -> AnyComposite:
     """A copy with any number of operators where the one at `place` was."""
     (key, index), deeper = place[0], place[1:]
     group = list(whole.groups()[key])

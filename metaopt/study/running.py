@@ -28,12 +28,12 @@ class Study:
         self.may_shrink = False
 
     @classmethod
-    def read(cls, source: ConfigSource, settings: tuple[str, ...] = ()) -> "Study":
+    def read(cls, source: ConfigSource, settings: tuple[str, ...] = ()) -> Study:
         loaded = load_config(StudyConfig, source, settings)
         return cls(loaded, None if settings else loaded.document.path)
 
     @classmethod
-    def stored(cls, folder: Folder) -> "Study":
+    def stored(cls, folder: Folder) -> Study:
         """The study in `folder`, with what was since added to its config.yaml, or else to its original file."""
         manifest = folder.manifest()
         if "<Python " in str(manifest["config"]):
@@ -68,7 +68,7 @@ class Study:
 
     def execute(
         self, folder: Folder | None, workers: int | None = None, cluster: str | None = None, retry: bool = False
-    ) -> "Comparison":
+    ) -> Comparison:
         """Do the runs that are missing, and with `retry` those that failed; in a folder, write the report."""
         grid = self.grid
         grid.warn_if_unfair()
@@ -97,7 +97,7 @@ class Study:
         write("study", self.grid.config.dump(), self.loaded.files, **more)
 
 
-def _compared(plan: Plan, journal: Journal) -> "Comparison":
+def _compared(plan: Plan, journal: Journal) -> Comparison:
     from metaopt.study.comparison import Comparison  # pandas and scipy, which workers need not import
 
     return Comparison(plan, journal)
@@ -105,7 +105,7 @@ def _compared(plan: Plan, journal: Journal) -> "Comparison":
 
 def compare(
     study: ConfigSource, out: str | Path | None = None, *, workers: int | None = None, cluster: str | None = None
-) -> "Comparison":
+) -> Comparison:
     """Run a study, given as a path or a dict: here, on `workers` processes, or on the Dask scheduler at `cluster`.
 
     Files are written only with `out`. If that folder holds part of this study, only what is missing is run.

@@ -18,13 +18,13 @@ def listed(names: Iterable[str], most: int = 6) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _wins(comparison: "Comparison") -> set[tuple[str, str, str]]:
+def _wins(comparison: Comparison) -> set[tuple[str, str, str]]:
     """The problem, winner and loser of each decided test."""
     decided = comparison.pairs.dropna(subset="winner")[["problem", "first", "second", "winner"]]
     return {(problem, won, first if won == second else second) for problem, first, second, won in decided.to_numpy()}
 
 
-def overall(comparison: "Comparison") -> tuple[str | None, str]:
+def overall(comparison: Comparison) -> tuple[str | None, str]:
     """The study's winner, if it has one, and the sentence that says so."""
     labels, test = comparison.ranks["optimizer"].tolist(), comparison.friedman
     if len(labels) == 1:
@@ -48,7 +48,7 @@ def overall(comparison: "Comparison") -> tuple[str | None, str]:
     return None, f"No single winner: {leader} ranks first, but {', and '.join(reasons)}."
 
 
-def findings(comparison: "Comparison") -> list[str]:
+def findings(comparison: Comparison) -> list[str]:
     """The main sentence, and one for each problem, or in an ablation for each part."""
     wins = _wins(comparison)
     if comparison.is_ablation:
@@ -67,7 +67,7 @@ def findings(comparison: "Comparison") -> list[str]:
     return lines
 
 
-def _parts(comparison: "Comparison", wins: set[tuple[str, str, str]]) -> list[str]:
+def _parts(comparison: Comparison, wins: set[tuple[str, str, str]]) -> list[str]:
     problems, lines, kinds = [problem.label for problem in comparison.plan.problems], [], []
     for variant in comparison.plan.optimizers:
         if (whole := variant.ablates) is None:
@@ -88,7 +88,7 @@ def _parts(comparison: "Comparison", wins: set[tuple[str, str, str]]) -> list[st
     return [f"The parts of {wholes}, taken out one at a time: {tally}.", *lines]
 
 
-def cautions(comparison: "Comparison") -> list[str]:
+def cautions(comparison: Comparison) -> list[str]:
     """What a reader must know before trusting the findings."""
     summary, plan, lines = comparison.summary, comparison.plan, []
     for status, what in (("failed", "failed"), ("infeasible", "found no feasible solution")):

@@ -134,7 +134,7 @@ def assert_in_space(space: Space, values: Values) -> None:
     for row in values:
         try:
             is_inside = np.array_equal(space.row(space.solution(row)), row)
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             is_inside = False
         assert is_inside, f"{row.tolist()} lies outside the space, or changes a fixed variable"
 

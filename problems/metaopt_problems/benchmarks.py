@@ -25,7 +25,7 @@ class Benchmark(ProblemSpec):
         raise NotImplementedError
 
     @cached_property
-    def problem(self) -> "Shifted":
+    def problem(self) -> Shifted:
         return Shifted(self)
 
     def build(self, rng: Generator) -> Problem:

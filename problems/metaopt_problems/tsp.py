@@ -29,7 +29,7 @@ class Tsp(ProblemSpec):
         return self
 
     @cached_property
-    def problem(self) -> "Tour":
+    def problem(self) -> Tour:
         if self.cities:
             return Tour(list(self.cities), np.array(list(self.cities.values())))
         table = read_table(self.data)

@@ -13,14 +13,14 @@ from numba.core import event
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 
-def compiled(function: Kernel) -> Kernel:
+def compiled[Kernel: Callable[..., Any]](function: Kernel) -> Kernel:
     try:
         return cast(Kernel, numba.njit(function, cache=True, error_model="numpy"))
     except RuntimeError:  # neither the installation nor the user's cache folder can be written
         return cast(Kernel, numba.njit(function, error_model="numpy"))
 
 
-def outermost(function: Kernel) -> Kernel:
+def outermost[Kernel: Callable[..., Any]](function: Kernel) -> Kernel:
     """A kernel that Python calls. Ctrl-C waits for its end, since numba can crash if interrupted as it returns."""
     kernel: Any = compiled(function)
 

@@ -39,7 +39,7 @@ class Trial:
     limits: Floats | None  # the tuned model's intervals, as two columns; none for classes
 
     @classmethod
-    def run(cls, tuned: Tuned, train: Samples, test: Samples, baselines: bool, seed: int) -> "Trial":
+    def run(cls, tuned: Tuned, train: Samples, test: Samples, baselines: bool, seed: int) -> Trial:
         predictor, (tuning, _) = Predictor.fit(tuned, train), tuned[0]
         with one_thread():
             untuned = _decide(tuning.network(tuning.untuned, train).outputs(test.x))
@@ -53,7 +53,7 @@ class Trial:
         return cls(test.y, {"tuned": centre, "untuned": untuned, "mean": mean} | others, np.column_stack(limits))
 
     @classmethod
-    def pooled(cls, trials: "list[Trial]") -> "Trial":
+    def pooled(cls, trials: list[Trial]) -> Trial:
         predicted = {name: np.concatenate([trial.predicted[name] for trial in trials]) for name in trials[0].predicted}
         limits = [trial.limits for trial in trials if trial.limits is not None]
         measured = np.concatenate([trial.measured for trial in trials])

@@ -72,7 +72,7 @@ class Elm(Method, TableSpec):
     def build(self, rng: Generator) -> Problem:
         return ElmProblem(self, rng)
 
-    def figures(self, result: Result) -> "dict[str, Figure]":
+    def figures(self, result: Result) -> dict[str, Figure]:
         from metaopt_problems.elm.figures import held_out_figures
 
         return held_out_figures(result.details.get("targets", {}))

@@ -86,7 +86,7 @@ class Surrogate(ProblemSpec):
     def build(self, rng: Generator) -> Problem:
         return SurrogateProblem(self)
 
-    def figures(self, result: Result) -> "dict[str, Figure]":
+    def figures(self, result: Result) -> dict[str, Figure]:
         from metaopt_problems.elm.figures import front_figure
 
         return {"The front": front_figure(result.front, result.details["objectives"])} if result.front else {}

@@ -53,7 +53,7 @@ class Method(Component):
         """All rows as the networks take them. Only a relevance can learn how much the group matters."""
         return samples.with_group_input() if self.tune == "relevance" else samples
 
-    def tunings(self, samples: Samples, seed: int) -> "list[Tuning]":
+    def tunings(self, samples: Samples, seed: int) -> list[Tuning]:
         """The searches that one target needs, one for each network of the blend."""
         kind = RelevanceTuning if self.tune == "relevance" else WeightTuning
         if samples.classes or not (self.tune == "relevance" if self.blend is None else self.blend):

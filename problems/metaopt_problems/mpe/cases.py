@@ -54,9 +54,7 @@ def named_evidence(network: Network, observed: Mapping[Any, Any]) -> Evidence:
     return evidence
 
 
-def read_cases(
-    network: Network, table: "Table", carried: list[str], missing: list[str], shared: Evidence
-) -> list[Case]:
+def read_cases(network: Network, table: Table, carried: list[str], missing: list[str], shared: Evidence) -> list[Case]:
     """One case per row of a table whose columns are variables, but for those `carried` along. A blank is unobserved."""
     from metaopt_problems.table.numbers import same_number
 
@@ -109,7 +107,9 @@ class Cases(Explanation):
         rows = [row for report in reports for row in _rows(report, len(self.network.names))]
         result.files["explanations.csv"] = csv_text([*header, *self.network.names], rows)
         best = (report["top"][0]["solution"].values() if report["top"] else () for report in reports)
-        result.files["result.MPE"] = result_text(map(tuple.index, self.network.states, states) for states in best)
+        result.files["result.MPE"] = result_text(
+            map(tuple.index, self.network.states, states, strict=False) for states in best
+        )
         statuses = [report["status"].partition(":")[0] for report in reports]
         counts = ", ".join(f"{statuses.count(status):,} {status}" for status in dict.fromkeys(statuses))
         place = " ".join(map(str, next(iter(self.shown.label.items()))))

@@ -67,7 +67,7 @@ def read_bytes(path: Path) -> bytes:
             stream, data = gzip.GzipFile(fileobj=file) if packed else file, bytearray()
             while len(data) <= MAX_BYTES and (piece := stream.read(PIECE_BYTES)):
                 data += piece
-    except (EOFError, gzip.BadGzipFile, zlib.error):
+    except EOFError, gzip.BadGzipFile, zlib.error:
         raise Fault("the gzip archive is damaged or cut short") from None
     except OSError as error:
         raise Fault(f"cannot read it ({error.strerror})") from None

@@ -114,7 +114,7 @@ class Mpe(ProblemSpec):
     def build(self, rng: Generator) -> Problem:
         return self.problem
 
-    def figures(self, result: Result) -> "dict[str, Figure]":
+    def figures(self, result: Result) -> dict[str, Figure]:
         from metaopt_problems.mpe.figure import network_figure
 
         return network_figure(self.model, result.details.get("evidence", {}), result.solution or {})

@@ -23,7 +23,7 @@ class Choice(Problem):
     direction = "maximize"
     constrained = True
 
-    def __init__(self, spec: "Process", log: Log) -> None:
+    def __init__(self, spec: Process, log: Log) -> None:
         self.spec, self.log = spec, log
         runs = len(log.good)
         bins = spec.bins or int(np.clip((runs / 10) ** (1 / len(log.settings)), 2, 6))  # some ten runs to a cell

@@ -38,7 +38,7 @@ class Log:
 class LogReader:
     """Looks up the columns that a config names, and those that follow from them by `convert`."""
 
-    def __init__(self, spec: "Process") -> None:
+    def __init__(self, spec: Process) -> None:
         self.spec, self.table = spec, spec.table
         self.used: dict[str, Column] = {}
         self.derived: dict[str, Column] = {}

@@ -69,7 +69,7 @@ class Process(TableSpec):
     def build(self, rng: Generator) -> Problem:
         return ProcessProblem(self)
 
-    def figures(self, result: Result) -> "dict[str, Figure]":
+    def figures(self, result: Result) -> dict[str, Figure]:
         from metaopt_problems.process.figures import quality_figures
 
         return quality_figures(result.details.get("steps") or [result.details], self.confidence)

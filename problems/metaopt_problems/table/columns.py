@@ -28,7 +28,7 @@ class Column:
     values: Floats
     categories: tuple[str, ...] | None = None
 
-    def at(self, rows: Bools) -> "Column":
+    def at(self, rows: Bools) -> Column:
         """The column in some of its complete rows, with only the categories that occur there."""
         if self.categories is None:
             return Column(self.name, self.values[rows])
