@@ -6,7 +6,13 @@ Everything that a plugin may use is named here or in `metaopt.factors`.
 import pkgutil
 from typing import TYPE_CHECKING
 
-from metaopt.ask_tell import AskTell
+from metaopt.api.ask_tell import AskTell
+from metaopt.api.decorator import operator
+from metaopt.api.functions import FunctionProblem, maximize, minimize
+from metaopt.api.runs import run
+from metaopt.api.search import Interrupted, Search, Status
+from metaopt.config.hooks import hookimpl
+from metaopt.config.local_plugins import import_file
 from metaopt.core.arrays import Bools, Floats, Ints
 from metaopt.core.budget import Budget
 from metaopt.core.component import Component, InputFile, literal, locate
@@ -14,19 +20,15 @@ from metaopt.core.context import Context
 from metaopt.core.errors import InputError, unknown
 from metaopt.core.operator import Operator, Schedule, Steps
 from metaopt.core.population import Population
-from metaopt.core.problem import Direction, Problem, ProblemSpec, Scores, Solve
+from metaopt.core.problem import Direction, Problem, ProblemSpec, Solve, score
 from metaopt.core.recipe import Optimizer, Recipe, Size
 from metaopt.core.result import Result
-from metaopt.core.search import Interrupted, Search, Status
+from metaopt.core.scores import Scores
 from metaopt.core.space import Coding, Space, Values
 from metaopt.core.variables import Categorical, Fixed, Integer, Ordered, Permutation, Real, Variable
-from metaopt.decorator import operator
-from metaopt.files import csv_text, decode_text, write_atomically
-from metaopt.folder import Folder
-from metaopt.functions import FunctionProblem, maximize, minimize
-from metaopt.hooks import hookimpl
-from metaopt.local_plugins import import_file
-from metaopt.runs import run
+from metaopt.storage.arrays import pack_arrays, unpack_arrays
+from metaopt.storage.files import csv_text, decode_text, write_atomically
+from metaopt.storage.folder import Folder
 
 if TYPE_CHECKING:
     from metaopt.study.ablation import ablate as ablate
@@ -53,5 +55,6 @@ __all__ = [
     "Folder", "FunctionProblem", "InputError", "InputFile", "Integer", "Interrupted", "Ints", "Operator", "Optimizer",
     "Ordered", "Permutation", "Population", "Problem", "ProblemSpec", "Real", "Recipe", "Result", "Schedule", "Scores",
     "Search", "Size", "Solve", "Space", "Status", "Steps", "Values", "Variable", "csv_text", "decode_text", "hookimpl",
-    "import_file", "literal", "locate", "maximize", "minimize", "operator", "run", "unknown", "write_atomically",
+    "import_file", "literal", "locate", "maximize", "minimize", "operator", "pack_arrays", "run", "score", "unknown",
+    "unpack_arrays", "write_atomically",
 ]  # fmt: skip

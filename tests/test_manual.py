@@ -9,7 +9,7 @@ import pytest
 
 import metaopt
 from metaopt.cli.main import main
-from metaopt.templates import STARTERS
+from metaopt.cli.templates import STARTERS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

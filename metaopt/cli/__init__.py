@@ -1,6 +1,6 @@
 """The built-in commands."""
 
-from metaopt.hooks import hookimpl
+from metaopt.config.hooks import hookimpl
 
 COMMANDS = [
     "init", "run", "resume", "compare", "report", "audit", "ablate", "tune",

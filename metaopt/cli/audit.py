@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from metaopt.cli.terminal import positive, quiet_stdout, whole
-from metaopt.folder import Folder
+from metaopt.storage.folder import Folder
 
 MOST_WORKERS = 8
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from metaopt.reference import describe
+from metaopt.config.reference import describe
 
 
 def arguments(parser: ArgumentParser) -> None:

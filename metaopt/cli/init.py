@@ -4,7 +4,7 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from metaopt.templates import workflows, write_starter
+from metaopt.cli.templates import workflows, write_starter
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from metaopt.reference import listing
+from metaopt.config.reference import listing
 
 
 def arguments(parser: ArgumentParser) -> None:

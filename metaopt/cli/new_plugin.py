@@ -4,7 +4,7 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from metaopt.templates import write_plugin
+from metaopt.cli.templates import write_plugin
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -4,8 +4,8 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from metaopt.config.reference import KINDS, page
 from metaopt.core.errors import InputError
-from metaopt.reference import KINDS, page
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    from metaopt.schema import config_schema
+    from metaopt.config.schema import config_schema
 
     folder = arguments.folder.expanduser()
     files = {f"{kind}s.md": page(kind) for kind in KINDS} | {"schema.json": json.dumps(config_schema())}

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from metaopt.cli.terminal import positive
-from metaopt.folder import Folder
+from metaopt.storage.folder import Folder
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
+from metaopt.api.runs import Run
 from metaopt.cli.study_terminal import add_cluster_option, compare_and_show, tune_and_show
 from metaopt.cli.terminal import add_run_options, quiet_stdout, run_and_show
 from metaopt.core.errors import InputError
-from metaopt.folder import Folder
-from metaopt.runs import Run
+from metaopt.storage.folder import Folder
 
 
 def arguments(parser: ArgumentParser) -> None:

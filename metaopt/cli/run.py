@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from metaopt.api.runs import Run
 from metaopt.cli.terminal import add_run_options, quiet_stdout, run_and_show
-from metaopt.folder import Folder
-from metaopt.runs import Run
+from metaopt.storage.folder import Folder
 
 
 def arguments(parser: ArgumentParser) -> None:

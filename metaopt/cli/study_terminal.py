@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from metaopt.cli.main import FAILED
 from metaopt.cli.terminal import positive, quiet_stdout
 from metaopt.core.result import strict
-from metaopt.folder import Folder
+from metaopt.storage.folder import Folder
 
 if TYPE_CHECKING:
     from metaopt.study.comparison import Comparison

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
+from metaopt.api.runs import Run, Unsaved
+from metaopt.api.search import Interrupted
 from metaopt.cli.main import FAILED, INFEASIBLE, INTERRUPTED
-from metaopt.core.engine import Engine
 from metaopt.core.result import Entry, Result
-from metaopt.core.search import Interrupted
-from metaopt.folder import Folder
-from metaopt.runs import Run, Unsaved
+from metaopt.engine.engine import Engine
+from metaopt.storage.folder import Folder
 
 MOST_SHOWN = 40  # variables, and runners-up; the folder has them all
 

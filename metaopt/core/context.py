@@ -1,6 +1,6 @@
 """An operator's view of the run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -11,7 +11,7 @@ from metaopt.core.operator import Operator
 from metaopt.core.population import Population
 
 if TYPE_CHECKING:
-    from metaopt.core.engine import Engine
+    from metaopt.engine.engine import Engine
 
 
 def new_account() -> dict[str, float]:
@@ -75,6 +75,17 @@ class Context:
             return self._engine.archive.best
         front = self._engine.archive.settled()
         return front[self.rng.integers(len(front), size=1)]
+
+    def state_as[State](self, kind: type[State], create: Callable[[], State] | None = None) -> State:
+        """What this place in the recipe remembers, as an instance of the dataclass `kind`.
+
+        The first call, and the first after a restart, makes it with `create`, or else with `kind()`.
+        """
+        if not self.state:
+            self.state.update(vars((create or kind)()))
+        state = object.__new__(kind)
+        state.__dict__ = self.state  # a view, so that one dict serves checkpoints and `forget`
+        return state
 
     def evaluate(self, population: Population) -> Population:
         """The population with its pending rows scored. When the budget runs out, the run ends inside this call."""

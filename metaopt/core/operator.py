@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, TypeAdapter, ValidationInfo, model_validator
 
-from metaopt import registry
+from metaopt.config import registry
 from metaopt.core.component import Component
 from metaopt.core.errors import InputError
 from metaopt.core.population import Population

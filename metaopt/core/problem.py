@@ -9,21 +9,20 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
-from metaopt import registry
+from metaopt.config import registry
 from metaopt.core.arrays import Floats
 from metaopt.core.budget import Budget
 from metaopt.core.component import Component
-from metaopt.core.errors import unknown
-from metaopt.core.fingerprint import describe_code, describe_object
+from metaopt.core.errors import InputError, unknown
 from metaopt.core.result import Result
+from metaopt.core.scores import Scores, as_constraints, as_numbers
 from metaopt.core.space import Coding, Space, Values
+from metaopt.storage.fingerprint import describe_code, describe_object
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Direction = Literal["minimize", "maximize"]
-Scores = Floats | tuple[Floats, Floats]
-"""A value per row (a column per objective if there are several), alone or with a violation per row, 0 if feasible."""
 
 
 class Problem:
@@ -40,7 +39,7 @@ class Problem:
     reference: Sequence[float] | None = None  # the corner from which a front's hypervolume is measured
     suggested_budget: Budget | None = None  # a few seconds' work, never stated in time
 
-    def evaluate(self, values: Values) -> Scores:
+    def evaluate(self, values: Values) -> Scores | Floats | tuple[Floats, Floats]:
         """Score each row. A row's score must not depend on the other rows."""
         raise NotImplementedError(f"{type(self).__name__} has no evaluate method")
 
@@ -65,6 +64,34 @@ class Problem:
     @property
     def objectives(self) -> int:
         return 1 if isinstance(self.direction, str) else len(self.direction)
+
+
+def score(problem: Problem, values: Values) -> Scores:
+    """Call `problem.evaluate` on the rows of `values`, and give what it returns as `Scores` of checked shapes."""
+    returned = problem.evaluate(values)
+    count, objectives = len(values), problem.objectives
+    if isinstance(returned, Scores):
+        scores = copy(returned)
+    else:
+        scores = Scores(*returned) if isinstance(returned, tuple) else Scores(returned)
+    found = as_numbers(scores.objectives)
+    shape = (count, objectives) if objectives > 1 else (count,)
+    if found.shape != shape and (objectives > 1 or found.shape != (count, 1)):
+        hint = "declare the number of objectives" if found.ndim == 2 and len(found) == count else "return one per row"
+        raise InputError(f"the objective returned shape {found.shape} for {count} candidates, not {shape}; {hint}")
+    scores.objectives = found.reshape(shape).copy()  # the problem may use its array again
+    if scores.constraints is not None:
+        scores.constraints = _columns(scores.constraints, count)
+    if scores.equalities is not None:
+        scores.equalities = _columns(scores.equalities, count)
+    return scores
+
+
+def _columns(returned: Any, count: int) -> Floats:
+    numbers = np.atleast_1d(as_constraints(returned))
+    if len(numbers) != count:
+        raise InputError(f"the constraints have shape {numbers.shape}, but need a row for each of {count} candidates")
+    return numbers.reshape(count, -1).copy()
 
 
 class Solve(Protocol):

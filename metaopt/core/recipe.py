@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 
-from metaopt import registry
+from metaopt.config import registry
 from metaopt.core.budget import Budget
 from metaopt.core.component import Component
 from metaopt.core.errors import InputError, unknown

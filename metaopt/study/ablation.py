@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from metaopt import registry
-from metaopt.config import ConfigSource
+from metaopt.config import registry
+from metaopt.config.loading import ConfigSource
 from metaopt.core.errors import InputError
 from metaopt.core.operator import Operator
 from metaopt.core.recipe import Recipe
-from metaopt.folder import Folder
+from metaopt.storage.folder import Folder
 from metaopt.study.entries import Contender
 from metaopt.study.parts import Namer, Place, edited, places, sole_recipe
 from metaopt.study.running import Study

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from metaopt.core.arrays import Floats
 from metaopt.core.recipe import Optimizer
-from metaopt.folder import Folder
+from metaopt.storage.folder import Folder
 from metaopt.study.auditing import Audit
 from metaopt.study.checks import Runs, errors, positions
 from metaopt.study.drawing import COLOURS, GREY, fit_scale, house_style, new_figure, render

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from metaopt.config import is_recipe_file, read_recipe_file
+from metaopt.config.loading import is_recipe_file, read_recipe_file
 from metaopt.core.component import plain_errors
 from metaopt.core.errors import InputError, unknown
 from metaopt.core.recipe import Optimizer, read_optimizer
 from metaopt.core.result import strict
-from metaopt.folder import Folder
+from metaopt.storage.folder import Folder
 from metaopt.study.checks import CHECKS, Check, Finding, Runs
 from metaopt.study.journal import with_progress
 from metaopt.study.pools import Lost, Pool, open_pool

@@ -11,7 +11,7 @@ import pandas as pd
 
 from metaopt.core.arrays import Floats
 from metaopt.core.errors import InputError
-from metaopt.folder import Folder
+from metaopt.storage.folder import Folder
 from metaopt.study import verdict
 from metaopt.study.grid import Plan, run_key
 from metaopt.study.journal import Journal

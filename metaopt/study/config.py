@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, model_validator
 
-from metaopt.config import Config
+from metaopt.config.loading import Config
 from metaopt.core.budget import Budget
 from metaopt.core.component import Component
 from metaopt.core.errors import InputError, unknown

@@ -12,14 +12,14 @@ from typing import Any, ClassVar, TypeVar
 
 from pydantic import Field, ValidationInfo
 
-from metaopt import registry
-from metaopt.config import is_recipe_file, read_recipe_file
+from metaopt.config import registry
+from metaopt.config.loading import is_recipe_file, read_recipe_file
+from metaopt.config.reference import brief
 from metaopt.core.budget import Budget
 from metaopt.core.component import Component, locate, plain_errors
 from metaopt.core.errors import InputError
 from metaopt.core.problem import Given, Problem, ProblemEntry, read_problem
 from metaopt.core.recipe import Optimizer, OptimizerEntry, read_optimizer
-from metaopt.reference import brief
 
 MOST_ENTRIES = 10_000
 LONGEST_LABEL = 44  # beyond it, a label keeps only the parameters that tell it from its namesakes

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metaopt.files import csv_text
+from metaopt.storage.files import csv_text
 
 if TYPE_CHECKING:
     import pandas as pd

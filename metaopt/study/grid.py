@@ -4,19 +4,19 @@ import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
-from metaopt.config import Loaded
+from metaopt.api.search import Search
+from metaopt.config.loading import Loaded
+from metaopt.config.reference import brief
 from metaopt.core.budget import Budget
-from metaopt.core.engine import DATA, stream
 from metaopt.core.errors import InputError
 from metaopt.core.problem import Problem
 from metaopt.core.recipe import Optimizer, Recipe
-from metaopt.core.search import Search
-from metaopt.reference import brief
+from metaopt.engine.seeds import DATA, stream
+from metaopt.storage.yaml_text import yaml_text
 from metaopt.study.config import StudyConfig
 from metaopt.study.entries import Case, Contender, fingerprint
 from metaopt.study.pools import Job
 from metaopt.study.trial import Record, run_trial
-from metaopt.yaml_file import yaml_text
 
 
 @dataclass

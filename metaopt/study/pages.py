@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 from metaopt.core.errors import InputError
-from metaopt.files import write_atomically
+from metaopt.storage.files import write_atomically
 from metaopt.study.exports import digits_to_tell_apart, number
 
 

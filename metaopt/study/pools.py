@@ -17,7 +17,7 @@ from loky import BrokenProcessPool
 from threadpoolctl import threadpool_limits
 
 from metaopt.core.errors import InputError
-from metaopt.workers import process_pool, with_shared
+from metaopt.engine.workers import process_pool, with_shared
 
 Job = tuple[Any, ...]
 ATTEMPTS = 3  # of a job whose worker dies, before the job is taken for the cause

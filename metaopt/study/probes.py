@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from metaopt.api.functions import FunctionProblem
 from metaopt.core.budget import Budget
 from metaopt.core.problem import ProblemEntry, ProblemSpec, read_problem
 from metaopt.core.recipe import Optimizer, read_optimizer
 from metaopt.core.space import Space
 from metaopt.core.variables import Categorical
-from metaopt.functions import FunctionProblem
 from metaopt.study.trial import Record, run_trial
 
 FUNCTIONS = ("sphere", "ellipsoid", "rastrigin", "ackley", "griewank")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from metaopt.core.errors import InputError
-from metaopt.folder import Folder
+from metaopt.storage.folder import Folder
 from metaopt.study.run_report import write_run_report
 
 

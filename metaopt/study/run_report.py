@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from metaopt import registry
-from metaopt.config import Config, load_config
+from metaopt.config import registry
+from metaopt.config.loading import Config, load_config
 from metaopt.core.errors import InputError
 from metaopt.core.problem import ProblemEntry, ProblemSpec
 from metaopt.core.result import Result
-from metaopt.folder import Folder
+from metaopt.storage.folder import Folder
 from metaopt.study import figures
 from metaopt.study.drawing import house_style, render
 from metaopt.study.exports import number, slug

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from metaopt.config import ConfigSource, Loaded, load_config
+from metaopt.config.loading import ConfigSource, Loaded, load_config
 from metaopt.core.errors import InputError
-from metaopt.folder import Folder, digest
+from metaopt.storage.folder import Folder, digest
 from metaopt.study.config import StudyConfig
 from metaopt.study.grid import Grid, Plan
 from metaopt.study.journal import Journal

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from metaopt.core.errors import InputError
-from metaopt.folder import Folder
+from metaopt.storage.folder import Folder
 from metaopt.study import verdict
 from metaopt.study.charts import overall_charts, problem_charts
 from metaopt.study.comparison import Comparison

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from metaopt.api.search import Search
 from metaopt.core.budget import Budget
-from metaopt.core.engine import DATA, stream
 from metaopt.core.problem import ProblemSpec
 from metaopt.core.recipe import Optimizer
 from metaopt.core.result import Milestone, strict
-from metaopt.core.search import Search
+from metaopt.engine.seeds import DATA, stream
 
 Record = dict[str, Any]
 

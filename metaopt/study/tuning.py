@@ -9,14 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from metaopt.config import ConfigSource
+from metaopt.api.search import Search
+from metaopt.config.loading import ConfigSource
+from metaopt.config.reference import brief
 from metaopt.core.budget import Budget
-from metaopt.core.engine import DATA, stream
 from metaopt.core.errors import InputError, unknown
 from metaopt.core.recipe import Recipe
-from metaopt.core.search import Search
-from metaopt.folder import Folder
-from metaopt.reference import brief
+from metaopt.engine.seeds import DATA, stream
+from metaopt.storage.folder import Folder
+from metaopt.storage.yaml_text import yaml_text
 from metaopt.study.candidates import Trials
 from metaopt.study.comparison import Comparison
 from metaopt.study.config import TuneSettings
@@ -31,7 +32,6 @@ from metaopt.study.pools import Pool, open_pool
 from metaopt.study.running import JOURNAL, Study
 from metaopt.study.scoring import Scorer
 from metaopt.study.verdict import cautions, listed
-from metaopt.yaml_file import yaml_text
 
 HELD_OUT = "held-out"
 FINALISTS, FINAL_SEEDS = 5, 8

@@ -12,15 +12,15 @@ from hypothesis import HealthCheck, Phase, Verbosity, given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
 
-from metaopt import registry
-from metaopt.config import RunConfig, load_config
+from metaopt.config import registry
+from metaopt.config.loading import RunConfig, load_config
+from metaopt.config.local_plugins import load_plugin
+from metaopt.config.reference import KINDS
 from metaopt.core.component import Component
 from metaopt.core.errors import unknown
 from metaopt.core.operator import Operator
 from metaopt.core.problem import Problem, ProblemSpec, read_problem
 from metaopt.core.recipe import Optimizer, read_optimizer
-from metaopt.local_plugins import load_plugin
-from metaopt.reference import KINDS
 from metaopt.testing.problem_checks import PROBLEM_CHECKS, Batch
 from metaopt.testing.search_checks import SEARCH_CHECKS, one_individual, one_variable
 from metaopt.testing.strategies import problems, seeds

@@ -8,9 +8,9 @@ import cloudpickle
 import numpy as np
 
 from metaopt.core.arrays import Floats
-from metaopt.core.evaluator import score
 from metaopt.core.problem import Problem, ProblemSpec
 from metaopt.core.space import Values
+from metaopt.engine.evaluator import score
 from metaopt.testing.search_checks import assert_in_space, guarding_global_random
 
 

@@ -1,6 +1,5 @@
 """What every operator and recipe must keep. Each docstring says how to mend a failure."""
 
-import io
 import pickle
 import random
 from collections.abc import Callable, Iterator
@@ -12,11 +11,11 @@ from unittest import mock
 import numpy as np
 from hypothesis import reject
 
-from metaopt.checkpoint import OpaqueState, load_tree, pack_tree
-from metaopt.core.engine import Engine
-from metaopt.core.evaluator import score
 from metaopt.core.space import Space, Values
 from metaopt.core.variables import Real
+from metaopt.engine.engine import Engine
+from metaopt.engine.evaluator import score
+from metaopt.storage.arrays import OpaqueState, pack_arrays, unpack_arrays
 from metaopt.testing.strategies import Landscape, RandomNetwork
 from metaopt.testing.trial import InputChanged, Trace, Trial
 
@@ -95,11 +94,11 @@ def resumable(trial: Trial) -> None:
     def save(engine: Engine) -> None:
         if len(snapshots) < 3:
             with suppress(OpaqueState):  # such state is rebuilt by a replay, which needs only `repeatable`
-                snapshots.append(pack_tree(engine.snapshot()))
+                snapshots.append(pack_arrays(engine.snapshot()))
 
     whole = trial.run(attach=lambda engine: engine.after_generation.append(save))
     for snapshot in snapshots[-1:]:
-        rest = trial.run(attach=lambda engine, saved=snapshot: engine.restore(load_tree(io.BytesIO(saved))))  # type: ignore[misc]
+        rest = trial.run(attach=lambda engine, saved=snapshot: engine.restore(unpack_arrays(saved)))  # type: ignore[misc]
         is_same = np.array_equal(rest.values, whole.values[len(whole.values) - len(rest.values) :])
         assert is_same and _outcome(rest) == _outcome(whole), "a resumed run took another path"
 

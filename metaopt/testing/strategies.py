@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from metaopt.core.arrays import Floats
 from metaopt.core.population import Population
-from metaopt.core.problem import Problem, Scores, read_problem
+from metaopt.core.problem import Problem, read_problem
 from metaopt.core.space import Space, Values
 from metaopt.core.variables import Categorical, Fixed, Integer, Ordered, Permutation, Real, Variable
 
@@ -45,7 +45,7 @@ def populations(draw: st.DrawFn, space: Space | None = None, most: int = 12) -> 
     space, count, rng = space or draw(spaces()), draw(st.integers(1, most)), np.random.default_rng(draw(seeds))
     genes = rng.uniform(-0.1, 1.1, (count, space.dimension)).clip(0, 1)
     genes.setflags(write=False)
-    violation = rng.choice([0.0, 0.0, 0.0, 1.0, 2.0], count)
+    violation = rng.choice(np.array([0.0, 0.0, 0.0, 1.0, 2.0]), count)
     return Population(genes, rng.normal(size=count).round(1), violation, np.zeros(count, bool), {})
 
 
@@ -109,7 +109,7 @@ class Landscape(Problem):
         corners = self.space.decode(np.outer([0.0, 1.0], np.ones(self.space.dimension)))
         self._size = np.abs(corners).max(axis=0) + (corners == 0).all(axis=0)
 
-    def evaluate(self, values: Values) -> Scores:
+    def evaluate(self, values: Values) -> Floats | tuple[Floats, Floats]:
         x, phase = values / self._size, np.sin(1.0 + np.arange(values.shape[1]))
         bowl: Floats = ((x - phase) ** 2).sum(axis=1)
         slope = (x * phase).sum(axis=1)

@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 from hypothesis import reject
 
+from metaopt.api.search import Search
+from metaopt.config.reference import brief
 from metaopt.core.arrays import Floats
 from metaopt.core.budget import Budget
 from metaopt.core.context import Context
-from metaopt.core.engine import Engine
 from metaopt.core.errors import InputError
-from metaopt.core.evaluator import Piece
 from metaopt.core.operator import Operator
 from metaopt.core.population import Population
 from metaopt.core.problem import Problem
 from metaopt.core.recipe import Optimizer, Recipe
 from metaopt.core.result import Result
-from metaopt.core.search import Search
 from metaopt.core.space import Values
-from metaopt.reference import brief
+from metaopt.engine.engine import Engine
+from metaopt.engine.evaluator import Piece
 from metaopt.testing.strategies import Landscape, RandomNetwork
 
 

@@ -50,7 +50,7 @@ OPERATORS = {
     "shrink": "control:Shrink",
     "islands": "control:Islands",
     "adaptive": "control:Adaptive",
-    "pymoo-algorithm": "pymoo_algorithm:PymooAlgorithm",
+    "pymoo-algorithm": "bridges.pymoo:PymooAlgorithm",
 }
 RECIPES = {
     "auto": "recipes.auto:AUTO",
@@ -71,7 +71,7 @@ RECIPES = {
     "cma-es": "recipes.classic:CMA_ES",
     "sa": "recipes.classic:SA",
     "nsga2": "recipes.classic:NSGA2",
-    "pymoo": "pymoo_algorithm:PYMOO",
+    "pymoo": "bridges.pymoo:PYMOO",
 }
 
 

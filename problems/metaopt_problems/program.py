@@ -70,7 +70,7 @@ class ProgramProblem(Problem):
 
     def evaluate(self, values: Values) -> Scores:
         numbers = np.array([self._numbers(self.space.solution(row)) for row in values])
-        return numbers[:, : self.objectives], numbers[:, self.objectives :].clip(min=0).sum(axis=1)
+        return Scores(numbers[:, : self.objectives], numbers[:, self.objectives :])
 
     def _numbers(self, solution: dict[str, Any]) -> list[float]:
         count = self.objectives + self.spec.constraints

@@ -21,6 +21,7 @@ from metaopt import (
     Values,
     Variable,
     literal,
+    score,
 )
 
 TOLERANCE = 1e-4  # on equalities, as in pymoo
@@ -78,7 +79,7 @@ class FromPymoo(Problem):
         elif self.original.vtype is bool:
             values = values.astype(bool)
         cost, limits, equalities = self.original.evaluate(values, return_values_of=["F", "G", "H"])
-        return cost, np.hstack([limits, np.abs(equalities) - TOLERANCE]).clip(min=0).sum(axis=1)
+        return Scores(cost, limits, equalities, TOLERANCE)
 
 
 def _variable(variable: Any) -> Variable:
@@ -107,11 +108,10 @@ def to_pymoo(problem: Problem) -> Any:
         return x if is_box else space.decode(x.clip(0, 1))
 
     def evaluate(x: Floats, out: dict[str, Any], *_: Any, **__: Any) -> None:
-        scores = problem.evaluate(decode(x))
-        value, violation = scores if isinstance(scores, tuple) else (scores, None)
-        out["F"] = np.reshape(value, (len(x), -1)) * problem.signs
+        scores = score(problem, decode(x))
+        out["F"] = scores.objectives.reshape(len(x), -1) * problem.signs
         if problem.constrained:
-            out["G"] = violation
+            out["G"] = scores.violation
 
     converted._evaluate, converted.solution = evaluate, lambda x: space.solution(decode(np.atleast_2d(x))[0])
     return converted

@@ -7,7 +7,7 @@ import pytest
 
 import metaopt
 from metaopt.cli.main import main
-from metaopt.local_plugins import load_plugin
+from metaopt.config.local_plugins import load_plugin
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "centre-biased.yaml"
 CORNER = {"name": "corner", "steps": [{"name": "keep-better", "steps": ["differential", {"name": "pull", "point": 1}]}]}

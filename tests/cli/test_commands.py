@@ -12,9 +12,9 @@ import jsonschema
 import pytest
 import yaml
 
-from metaopt import registry
 from metaopt.cli.main import main
-from metaopt.templates import STARTERS, workflows
+from metaopt.cli.templates import STARTERS, workflows
+from metaopt.config import registry
 
 ROOT = Path(__file__).parents[2]
 METAOPT = [sys.executable, "-m", "metaopt"]

@@ -5,9 +5,9 @@ import pytest
 
 import metaopt
 from metaopt import InputError
-from metaopt.config import RunConfig, load_config
-from metaopt.runs import Run
-from metaopt.yaml_file import yaml_text
+from metaopt.api.runs import Run
+from metaopt.config.loading import RunConfig, load_config
+from metaopt.storage.yaml_text import yaml_text
 
 GOOD = """\
 problem:

@@ -4,7 +4,8 @@ import moocore
 import numpy as np
 import pytest
 
-from metaopt import checkpoint, minimize
+from metaopt import minimize
+from metaopt.storage import checkpoint
 
 MOST = 200
 
@@ -31,7 +32,7 @@ class Sphere:
 
 @pytest.fixture(autouse=True)
 def small_limit(monkeypatch):
-    monkeypatch.setattr("metaopt.core.front.MOST_POINTS", MOST)
+    monkeypatch.setattr("metaopt.engine.front.MOST_POINTS", MOST)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from metaopt import Budget, Context, Population, Problem, Recipe
-from metaopt.core.engine import Engine
+from metaopt.engine.engine import Engine
 
 
 class Bench(Problem):

@@ -1,5 +1,4 @@
 import ctypes
-import io
 import signal
 from dataclasses import replace
 from itertools import product
@@ -10,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from metaopt import Budget, InputError, Integer, Interrupted, Problem, Search, Space, minimize
-from metaopt.checkpoint import load_tree, pack_tree
 from metaopt.factors import FactorGraph, Lookup
+from metaopt.storage.arrays import pack_arrays, unpack_arrays
 from metaopt_plugins.factored.compiler import compiled, outermost
 from metaopt_plugins.factored.eliminating import complete, eliminate
 from metaopt_plugins.factored.mixing import between
@@ -116,12 +115,12 @@ def test_a_resumed_search_equals_the_whole_one():
     problem, budget, snapshots = ising_grid(25, 10, seed=2), Budget(evaluations=20_000), []
 
     def save(engine):
-        engine.after_generation.append(lambda engine: snapshots.append(pack_tree(engine.snapshot())))
+        engine.after_generation.append(lambda engine: snapshots.append(pack_arrays(engine.snapshot())))
 
     whole = Search(problem, SEARCH_ONLY, budget, 5, 3).run(attach=save)
     assert 19_000 < whole.evaluations + whole.work <= 20_000 and len(snapshots) > 45  # past a restart
     for snapshot in (snapshots[0], snapshots[len(snapshots) // 2]):
-        state = load_tree(io.BytesIO(snapshot))
+        state = unpack_arrays(snapshot)
         again = Search(problem, SEARCH_ONLY, budget, 5, 3).run(attach=lambda engine, state=state: engine.restore(state))
         assert outcome(again) == outcome(whole)
 

@@ -4,8 +4,8 @@ import pytest
 
 from metaopt import Folder, Recipe
 from metaopt.cli.main import main
+from metaopt.config.reference import brief
 from metaopt.core.recipe import read_optimizer
-from metaopt.reference import brief
 from metaopt.study.ablation import variants
 from metaopt.study.running import Study
 

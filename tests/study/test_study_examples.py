@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from metaopt import Search
-from metaopt.core.engine import DATA, stream
+from metaopt.engine.seeds import DATA, stream
 from metaopt.study.running import Study
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

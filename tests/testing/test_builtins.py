@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from metaopt import Recipe, registry
-from metaopt.templates import STARTERS
+from metaopt import Recipe
+from metaopt.cli.templates import STARTERS
+from metaopt.config import registry
 from metaopt.testing import checks, networks, problems
 from metaopt.testing.search_checks import SEARCH_CHECKS, evidence_kept
 from metaopt.testing.strategies import seeds

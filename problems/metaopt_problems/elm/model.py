@@ -80,7 +80,7 @@ class Model:
         outside: Bools = (x < low) | (x > high)
         is_inside = ~outside.any(axis=1)
         for tie in self.ties:
-            outside[np.ix_(is_inside & (tie.excess(x) > 0), tie.inputs)] = True
+            outside[:, tie.inputs] |= (is_inside & (tie.excess(x) > 0))[:, None]
         return outside
 
     def to_bytes(self) -> bytes:

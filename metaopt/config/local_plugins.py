@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from metaopt import registry
+from metaopt.config import registry
 from metaopt.core.errors import InputError
 from metaopt.core.operator import Operator
 from metaopt.core.problem import ProblemSpec

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from metaopt import registry
+from metaopt.config import registry
 from metaopt.core.errors import InputError, unknown
 
 SCAFFOLD, STARTERS = Path(__file__).with_name("scaffold"), Path(__file__).with_name("starters")

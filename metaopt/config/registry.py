@@ -11,9 +11,9 @@ from typing import Any, Literal, get_args
 
 import pluggy
 
-from metaopt import hooks
+from metaopt.config import hooks
 from metaopt.core.errors import InputError, unknown
-from metaopt.core.fingerprint import describe_code
+from metaopt.storage.fingerprint import describe_code
 
 Kind = Literal["operator", "recipe", "problem", "command"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

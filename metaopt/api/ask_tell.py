@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from metaopt.api.functions import Bounds, FunctionProblem
+from metaopt.api.search import Search
 from metaopt.core.budget import Budget
 from metaopt.core.component import plain_errors
 from metaopt.core.context import Stop
 from metaopt.core.errors import InputError
-from metaopt.core.problem import Direction, Scores
+from metaopt.core.problem import Direction
 from metaopt.core.result import Result
-from metaopt.core.search import Search
+from metaopt.core.scores import Scores
 from metaopt.core.space import Values
-from metaopt.functions import Bounds, FunctionProblem
 
 
 class _Waiting(FunctionProblem):
@@ -96,7 +97,7 @@ class AskTell:
             raise InputError(f"{count} candidates were asked, so tell needs {count} rows of violations")
         if (len(value), value.size) != (count, count * objectives):
             raise InputError(f"{count} candidates were asked, so tell needs {count} values, not shape {value.shape}")
-        self._problem.answers.put((value, violation.reshape(count, -1).clip(min=0).sum(axis=1)))
+        self._problem.answers.put(Scores(value, violation))
         self._wait()
 
     def result(self) -> Result:

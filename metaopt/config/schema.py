@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from metaopt import registry
-from metaopt.config import RunConfig
+from metaopt.config import registry
+from metaopt.config.loading import RunConfig
 from metaopt.core.component import Component
 from metaopt.core.operator import Operator, Schedule
 from metaopt.core.problem import ProblemSpec

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from metaopt.api.runs import run
+from metaopt.api.search import Callback
 from metaopt.core.arrays import Floats
 from metaopt.core.errors import InputError, unknown
-from metaopt.core.problem import Direction, Problem, Scores, Solve
+from metaopt.core.problem import Direction, Problem, Solve
 from metaopt.core.result import Result, strict
-from metaopt.core.search import Callback
+from metaopt.core.scores import Scores
 from metaopt.core.space import Space, Values
 from metaopt.core.variables import Integer, Labelled, Permutation, Variable
-from metaopt.runs import run
 
 Bounds = Space | Iterable[Sequence[float]]
 Function = Callable[[Any], Any]
@@ -49,7 +50,7 @@ class FunctionProblem(Problem):
             raise InputError(f"the reference point needs a number for each of the {self.objectives} objectives")
         self.constrained = bool(self.constraints or self.equalities)
 
-    def evaluate(self, values: Values) -> Scores:
+    def evaluate(self, values: Values) -> Scores | Floats | tuple[Floats, Floats]:
         if not self.constrained:
             return self._call(self.function, values)
         excess = [self._call(limit, values) for limit in self.constraints]

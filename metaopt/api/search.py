@@ -1,6 +1,5 @@
 """From a problem and an optimizer to a result."""
 
-import secrets
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -12,14 +11,15 @@ from metaopt.core.arrays import Floats
 from metaopt.core.budget import Budget
 from metaopt.core.component import plain_errors
 from metaopt.core.context import Stop
-from metaopt.core.engine import FOLLOW_UP, Engine, stream
 from metaopt.core.errors import InputError
-from metaopt.core.evaluator import Evaluator
 from metaopt.core.pareto import default_reference, hypervolume
 from metaopt.core.population import Population
 from metaopt.core.problem import Problem
 from metaopt.core.recipe import read_optimizer
 from metaopt.core.result import Entry, Milestone, Result
+from metaopt.engine.engine import Engine
+from metaopt.engine.evaluator import Evaluator
+from metaopt.engine.seeds import FOLLOW_UP, draw_seed, stream
 
 EVALUATIONS_PER_VARIABLE = 1000
 
@@ -156,10 +156,6 @@ class Search:
         if stopped_by == "stalled":
             result.notes.append("The search stopped early because it proposed nothing new.")
         return result
-
-
-def draw_seed() -> int:
-    return secrets.randbelow(2**32)
 
 
 def _measure_front(result: Result, cost: Floats, problem: Problem) -> None:

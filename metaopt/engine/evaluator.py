@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from time import perf_counter
 from typing import Any, Protocol
 
-import numpy as np
-
 from metaopt.core.arrays import Floats
-from metaopt.core.errors import InputError
 from metaopt.core.problem import Problem
+from metaopt.core.problem import score as checked
 from metaopt.core.space import Values
 
 Piece = tuple[Floats, Floats]
@@ -24,16 +22,8 @@ class Source(Protocol):
 
 def score(problem: Problem, values: Values) -> Piece:
     """One checked call of `problem.evaluate`."""
-    scores = problem.evaluate(values)
-    value, violation = scores if isinstance(scores, tuple) else (scores, None)
-    count, objectives = len(values), problem.objectives
-    shape = (count, objectives) if objectives > 1 else (count,)
-    value = np.asarray(value, dtype=float)
-    if value.shape != shape and (objectives > 1 or value.shape != (count, 1)):
-        hint = "declare the number of objectives" if value.ndim == 2 and len(value) == count else "return one per row"
-        raise InputError(f"the objective returned shape {value.shape} for {count} candidates, not {shape}; {hint}")
-    violation = np.zeros(count) if violation is None else np.maximum(violation, 0.0).reshape(count)
-    return value.reshape(shape), violation
+    scores = checked(problem, values)
+    return scores.objectives, scores.violation
 
 
 class Evaluator:
@@ -44,7 +34,7 @@ class Evaluator:
         self._rows = 1
         self._pool: Any = None
         if workers > 1:
-            from metaopt.workers import process_pool
+            from metaopt.engine.workers import process_pool
 
             self._pool = process_pool(workers, shared=problem)
 
@@ -61,7 +51,7 @@ class Evaluator:
             yield piece
 
     def _on_workers(self, values: Values) -> Iterator[Piece]:
-        from metaopt.workers import with_shared
+        from metaopt.engine.workers import with_shared
 
         share, started = -(-len(values) // self.workers), perf_counter()
         rows = min(self._rows, share) if self.problem.rowwise else share

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from metaopt.core.archive import Archive
 from metaopt.core.arrays import Floats, Ints
 from metaopt.core.pareto import is_dominated_by, is_nondominated
 from metaopt.core.population import Population
 from metaopt.core.space import Coding
+from metaopt.engine.archive import Archive
 
 MOST_POINTS = 20_000
 

@@ -7,12 +7,12 @@ from typing import Any
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from metaopt import registry
+from metaopt.config import registry
 from metaopt.core.component import Component
 from metaopt.core.errors import unknown
 from metaopt.core.operator import Operator
 from metaopt.core.recipe import Optimizer, Recipe
-from metaopt.yaml_file import yaml_text
+from metaopt.storage.yaml_text import yaml_text
 
 KINDS: tuple[registry.Kind, ...] = ("recipe", "problem", "operator")
 

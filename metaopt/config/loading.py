@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from metaopt.config.yaml_file import Document, parse_yaml, read_yaml
 from metaopt.core.budget import Budget
 from metaopt.core.component import Component, InputFile, locate
 from metaopt.core.errors import InputError
 from metaopt.core.problem import ProblemEntry
 from metaopt.core.recipe import Optimizer, OptimizerEntry, Recipe
-from metaopt.yaml_file import Document, parse_yaml, read_yaml
 
 ConfigSource = str | Path | Mapping[str, Any]
 
@@ -30,7 +30,7 @@ class Config(Component):
     @field_validator("plugins")
     @classmethod
     def _load(cls, paths: list[Path], info: ValidationInfo) -> list[Path]:
-        from metaopt.local_plugins import load_plugin
+        from metaopt.config.local_plugins import load_plugin
 
         for path in paths:  # as the first field, before any name is looked up
             load_plugin(path)

@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
-from metaopt.core.component import Unquoted, literal, plain_errors
+from metaopt.core.component import Unquoted, plain_errors
 from metaopt.core.errors import InputError, Place
-from metaopt.files import read_text
+from metaopt.storage.files import read_text
 
 MOST_BYTES = 10_000_000
 MOST_DEPTH = 50
@@ -110,21 +110,3 @@ def parse_yaml(text: str, path: Path | None = None) -> Document:
         raise InputError(f"{path or text}: there is more than one document; remove the line with ---")
     document.data = documents[0] if documents else None
     return document
-
-
-class _Dumper(yaml.CSafeDumper):
-    """Quotes all text that `literal` would read as something else."""
-
-
-def _represent_text(dumper: Any, text: str) -> yaml.Node:
-    is_plain = isinstance(literal(Unquoted(text)), str)
-    node: yaml.Node = dumper.represent_scalar("tag:yaml.org,2002:str", str(text), None if is_plain else "'")
-    return node
-
-
-_Dumper.add_multi_representer(str, _represent_text)
-_Dumper.add_representer(str, _represent_text)
-
-
-def yaml_text(data: Any) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)

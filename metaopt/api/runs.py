@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from metaopt.config import ConfigSource, RunConfig, load_config
-from metaopt.core.engine import DATA, Engine, stream
+from metaopt.api.search import Callback, Search
+from metaopt.config.loading import ConfigSource, RunConfig, load_config
 from metaopt.core.errors import InputError
 from metaopt.core.result import Result
-from metaopt.core.search import Callback, Search, draw_seed
-from metaopt.folder import Folder
+from metaopt.engine.engine import Engine
+from metaopt.engine.seeds import DATA, draw_seed, stream
+from metaopt.storage.folder import Folder
 
 
 class Unsaved(OSError):
@@ -45,7 +46,7 @@ class Run:
         self, folder: Folder, resume: bool = False, watch: Callable[[Engine], None] | None = None, **options: Any
     ) -> Result:
         """Run with checkpoints, and save the result. `watch` sees the engine after every batch."""
-        from metaopt.checkpoint import Checkpoint
+        from metaopt.storage.checkpoint import Checkpoint
 
         checkpoints = []
 

@@ -1,7 +1,5 @@
 """Checkpoints: a snapshot at a generation's end, and a journal of the slow evaluations since. No pickles."""
 
-import io
-import json
 import struct
 import warnings
 import zlib
@@ -13,12 +11,12 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from metaopt.core.engine import Engine
 from metaopt.core.errors import InputError
-from metaopt.core.evaluator import Piece
-from metaopt.core.population import Population
 from metaopt.core.space import Values
-from metaopt.files import write_atomically
+from metaopt.engine.engine import Engine
+from metaopt.engine.evaluator import Piece
+from metaopt.storage.arrays import OpaqueState, pack_arrays, unpack_arrays
+from metaopt.storage.files import write_atomically
 
 SNAPSHOT_SECONDS = 2.0
 WORTH_RECORDING = 5e-4  # seconds; a quicker piece is simply evaluated again
@@ -33,7 +31,7 @@ class Checkpoint:
         self._engine, self._source = engine, engine.source
         if self._snapshot.exists():
             try:
-                engine.restore(load_tree(self._snapshot))
+                engine.restore(unpack_arrays(self._snapshot.read_bytes()))
             except OSError, ValueError, LookupError, EOFError, BadZipFile:
                 raise InputError(f"{self._snapshot} is damaged; delete it, and the run begins again") from None
         self._records = self._read_journal()
@@ -86,7 +84,7 @@ class Checkpoint:
         if (started := perf_counter()) < self._next_snapshot:
             return
         try:
-            write_atomically(self._snapshot, pack_tree(engine.snapshot()))
+            write_atomically(self._snapshot, pack_arrays(engine.snapshot()))
             if max(self._records, default=-1) < engine.evaluations:
                 self._journal.unlink(missing_ok=True)
         except OpaqueState:
@@ -102,47 +100,3 @@ class Checkpoint:
 
 def _warn(error: OSError) -> None:
     warnings.warn(f"the run goes on, but its checkpoint cannot be saved: {error.strerror}", stacklevel=1)
-
-
-class OpaqueState(TypeError):
-    """Some state is neither arrays nor plain data."""
-
-
-def pack_tree(tree: Any) -> bytes:
-    """Nested plain data, arrays and populations as an .npz file."""
-    arrays: dict[str, Any] = {}
-
-    def pack(node: Any) -> Any:
-        if isinstance(node, np.ndarray | np.generic) and not node.dtype.hasobject:
-            arrays[key := str(len(arrays))] = node
-            return {"array" if isinstance(node, np.ndarray) else "scalar": key}
-        if node is None or isinstance(node, str | int | float):
-            return node
-        if isinstance(node, Population):
-            return {"population": pack([node.genes, node.cost, node.violation, node.pending, node.memory])}
-        if type(node) is list:
-            return [pack(item) for item in node]
-        if type(node) is tuple:
-            return {"tuple": pack(list(node))}
-        if type(node) is dict:
-            return {"dict": [[pack(key), pack(value)] for key, value in node.items()]}
-        raise OpaqueState(type(node).__name__)
-
-    layout, file = json.dumps(pack(tree)).encode(), io.BytesIO()
-    np.savez(file, layout=np.frombuffer(layout, np.uint8), **arrays)
-    return file.getvalue()
-
-
-def load_tree(file: Path | io.BytesIO) -> Any:
-    with np.load(file, allow_pickle=False) as arrays:
-
-        def unpack(node: dict[str, Any]) -> Any:
-            ((kind, content),) = node.items()
-            if kind == "population":
-                content[0].setflags(write=False)
-                return Population(*content)
-            if kind in ("array", "scalar"):
-                return arrays[content] if kind == "array" else arrays[content][()]
-            return tuple(content) if kind == "tuple" else dict(content)
-
-        return json.loads(arrays["layout"].tobytes(), object_hook=unpack)

@@ -15,8 +15,8 @@ from typing import Any
 
 from metaopt.core.errors import InputError
 from metaopt.core.result import Milestone, Result
-from metaopt.files import csv_text, write_atomically
-from metaopt.yaml_file import yaml_text
+from metaopt.storage.files import csv_text, write_atomically
+from metaopt.storage.yaml_text import yaml_text
 
 FORMAT = 1
 LIBRARIES = ("numpy", "scipy", "numba", "pymoo", "pgmpy", "sklearn")

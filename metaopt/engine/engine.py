@@ -7,29 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from metaopt.core.archive import Archive
 from metaopt.core.arrays import Floats, least
 from metaopt.core.budget import Budget
 from metaopt.core.context import Context, Stop, new_account
 from metaopt.core.errors import InputError
-from metaopt.core.evaluator import Evaluator, Source
-from metaopt.core.front import Front
 from metaopt.core.population import Population
 from metaopt.core.problem import Problem
 from metaopt.core.recipe import Recipe
 from metaopt.core.result import Milestone
+from metaopt.engine.archive import Archive
+from metaopt.engine.evaluator import Evaluator, Source
+from metaopt.engine.front import Front
+from metaopt.engine.seeds import LABELS, OPERATORS, stream
 
 MOST_GENES = 200_000_000  # population x variables; operators hold several copies at 8 bytes each
 IDLE_GENERATIONS = 1000  # in a row without a new candidate, after which a search has stalled
 MOST_MILESTONES = 2000
 FINALISTS = 5  # of a noisy problem, from the archive and again from the last population
-DATA, LABELS, OPERATORS, FOLLOW_UP = range(4)
 SAVED = ("generation", "evaluations", "work", "failed", "idle", "population", "states", "accounts")
-
-
-def stream(seed: int, purpose: int) -> np.random.Generator:
-    """The random numbers that a seed gives for one purpose, independent of those for any other."""
-    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(purpose,))))
 
 
 class Engine:

@@ -1,0 +1,1 @@
+"""What users call: `run`, `minimize`, ask and tell, and the runner behind them."""

@@ -1,0 +1,1 @@
+"""From YAML and plugins to validated components, and back to documentation."""

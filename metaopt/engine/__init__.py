@@ -1,0 +1,1 @@
+"""The machinery that runs a recipe and keeps the guarantees."""

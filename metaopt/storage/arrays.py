@@ -1,0 +1,69 @@
+"""The one way in which arrays go to disk: an .npz file, with a JSON layout for the data around them. No pickles."""
+
+import io
+import json
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from metaopt.core.population import Population
+
+
+class OpaqueState(TypeError):
+    """Some data is neither arrays nor plain values, so only a pickle could store it."""
+
+
+def pack_arrays(tree: Any) -> bytes:
+    """Nested lists, tuples and dicts of arrays, populations, numbers and text, as the bytes of an .npz file.
+
+    >>> unpack_arrays(pack_arrays({"weights": np.ones(2), "name": "mine"}))
+    {'weights': array([1., 1.]), 'name': 'mine'}
+    """
+    arrays: dict[str, Any] = {}
+
+    def pack(node: Any) -> Any:
+        if isinstance(node, np.ndarray | np.generic) and not node.dtype.hasobject:
+            key = str(len(arrays))
+            arrays[key] = node
+            return {"array" if isinstance(node, np.ndarray) else "scalar": key}
+        if node is None or isinstance(node, str | int | float):
+            return node
+        if isinstance(node, Population):
+            return {"population": pack([node.genes, node.cost, node.violation, node.pending, node.memory])}
+        if type(node) is list:
+            return [pack(item) for item in node]
+        if type(node) is tuple:
+            return {"tuple": pack(list(node))}
+        if type(node) is dict:
+            return {"dict": [[pack(key), pack(value)] for key, value in node.items()]}
+        raise OpaqueState(type(node).__name__)
+
+    layout = json.dumps(pack(tree)).encode()
+    file = io.BytesIO()
+    np.savez(file, layout=np.frombuffer(layout, np.uint8), **arrays)
+    return file.getvalue()
+
+
+def unpack_arrays(content: bytes) -> Any:
+    """The data that `pack_arrays` made `content` from. Any other content raises `ValueError`."""
+
+    def unpack(node: dict[str, Any]) -> Any:
+        ((kind, inner),) = node.items()
+        match kind:
+            case "population":
+                inner[0].setflags(write=False)
+                return Population(*inner)
+            case "array":
+                return arrays[inner]
+            case "scalar":
+                return arrays[inner][()]
+            case "tuple":
+                return tuple(inner)
+        return dict(inner)
+
+    try:
+        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+            return json.loads(arrays["layout"].tobytes(), object_hook=unpack)
+    except (OSError, LookupError, EOFError, TypeError, BadZipFile) as error:
+        raise ValueError(f"these are no packed arrays: {error}") from None

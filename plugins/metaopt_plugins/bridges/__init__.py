@@ -1,0 +1,1 @@
+"""Other libraries' optimizers, under this engine's budget and seed."""
