@@ -3,9 +3,17 @@ import pytest
 
 import metaopt
 from metaopt import InputError, Operator, Schedule, Space, minimize, run
-from metaopt_plugins.control import Adaptive, Every, Islands, OnBest, Phases, Restart, Shrink, Sometimes
-from metaopt_plugins.genetic import Mutation
-from metaopt_plugins.selection import Anneal, Elite, KeepBest, KeepBetter, ReEvaluate
+from metaopt_plugins.control.adaptive import Adaptive
+from metaopt_plugins.control.islands import Islands
+from metaopt_plugins.control.phases import Phases
+from metaopt_plugins.control.restart import Restart
+from metaopt_plugins.control.sequence import Every, OnBest, Sometimes
+from metaopt_plugins.control.shrink import Shrink
+from metaopt_plugins.moves.genetic import Mutation
+from metaopt_plugins.selection.annealing import Anneal
+from metaopt_plugins.selection.elite import Elite
+from metaopt_plugins.selection.noise import ReEvaluate
+from metaopt_plugins.selection.survival import KeepBest, KeepBetter
 from tests.plugins.bench import Bench
 
 LINE = Space.box([(0, 1)])

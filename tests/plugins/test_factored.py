@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from metaopt import Budget, InputError, Integer, Interrupted, Problem, Search, Space, minimize
 from metaopt.factors import FactorGraph, Lookup
 from metaopt.storage.arrays import pack_arrays, unpack_arrays
-from metaopt_plugins.factored.compiler import compiled, outermost
+from metaopt_plugins.compiler import compiled, outermost
 from metaopt_plugins.factored.eliminating import complete, eliminate
 from metaopt_plugins.factored.mixing import between
 from metaopt_plugins.factored.searching import diffuse, walk

@@ -5,12 +5,14 @@ import pytest
 
 import metaopt
 from metaopt import Categorical, InputError, Integer, Permutation, Real, Space, minimize
-from metaopt_plugins.cma import Rates
-from metaopt_plugins.differential import Differential, Shade, binomial_crossover
-from metaopt_plugins.genetic import Crossover, Mutation, Tournament
-from metaopt_plugins.permutation import OrderCrossover, Reorder
-from metaopt_plugins.starts import LatinHypercube, Opposition, Sobol, WarmStart
-from metaopt_plugins.swarm import Swarm
+from metaopt_plugins.moves.cma import Rates
+from metaopt_plugins.moves.differential import Differential, Shade, binomial_crossover
+from metaopt_plugins.moves.genetic import Crossover, Mutation, Tournament
+from metaopt_plugins.moves.permutation import OrderCrossover, Reorder
+from metaopt_plugins.moves.swarm import Swarm
+from metaopt_plugins.starts.opposition import Opposition
+from metaopt_plugins.starts.sampling import LatinHypercube, Sobol
+from metaopt_plugins.starts.warm import WarmStart
 from tests.plugins.bench import Bench
 
 CUBE, TOUR = Space.box([(0, 1)] * 3), Space({"tour": Permutation(range(6))})

@@ -7,9 +7,9 @@ import pytest
 
 from metaopt import Categorical, Real, Space, minimize, run
 from metaopt_plugins.antlion import AntlionWalk, shrinkage, walk_positions
-from metaopt_plugins.beetle import AntennaSearch, Detection
 from metaopt_plugins.draws import random_segments
-from metaopt_plugins.starts import MAPS, ChaoticInit
+from metaopt_plugins.moves.beetle import AntennaSearch, Detection
+from metaopt_plugins.starts.chaotic import MAPS, ChaoticInit
 from metaopt_problems.mpe.spec import Mpe
 from tests.plugins.bench import Bench
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from metaopt import Budget, Recipe, Search
-from metaopt_plugins.discrete_swarm import DiscreteSwarm
 from metaopt_plugins.factored.ants import AntColony
 from metaopt_plugins.factored.sweeps import GreedyGibbs, OverlappingSwarms
-from metaopt_plugins.genetic import Mutation
-from metaopt_plugins.niching import Crowding, SegmentCrossover
+from metaopt_plugins.moves.discrete_swarm import DiscreteSwarm
+from metaopt_plugins.moves.genetic import Mutation, SegmentCrossover
+from metaopt_plugins.selection.crowding import Crowding
 from metaopt_problems.mpe import Explanation, load_network
 from tests.networks import ising_grid, network
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from metaopt import Bools, Floats, Ints
 from metaopt.factors import FactorGraph, Incidence
-from metaopt_plugins.factored.compiler import compiled, outermost
+from metaopt_plugins.compiler import compiled, outermost
 
 MAX_ARITY = 64
 LARGEST_REPLACEMENT = 16.0  # log2 of the cells that a table may have when it is no larger than those it replaces

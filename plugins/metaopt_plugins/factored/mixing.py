@@ -4,7 +4,7 @@ import numpy as np
 
 from metaopt import Ints
 from metaopt.factors import FactorGraph
-from metaopt_plugins.factored.compiler import outermost
+from metaopt_plugins.compiler import outermost
 
 
 @outermost

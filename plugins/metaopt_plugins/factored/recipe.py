@@ -1,10 +1,10 @@
 """The recipe that `auto` picks for a problem with a factor structure."""
 
 from metaopt import Problem, Recipe
-from metaopt_plugins.control import Restart
+from metaopt_plugins.control.restart import Restart
 from metaopt_plugins.factored.exact import ExactElimination, RunnersUp
 from metaopt_plugins.factored.operators import Diffusion, GuidedLocalSearch, OptimalRecombination, Reduction
-from metaopt_plugins.starts import RandomInit
+from metaopt_plugins.starts.sampling import RandomInit
 
 MANY_VARIABLES = 5000  # from here on, the compiled reduction saves more time than loading it takes
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from metaopt import Floats, Ints
 from metaopt.factors import FactorGraph, Incidence
-from metaopt_plugins.factored.compiler import outermost
+from metaopt_plugins.compiler import outermost
 
 MOST_COMPARED = 32  # improving moves per step, so that the first descent does not take quadratic time
 NO_GAIN = 1e-9  # of the penalty weight; less is rounding

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from metaopt import Context, Floats, Ints, Population, Problem
 from metaopt.factors import FactorGraph, Incidence, spans, starts
-from metaopt_plugins.discrete_swarm import DiscreteFlight
 from metaopt_plugins.factored.workspace import FactoredOperator, Workspace, in_place_of_worst
+from metaopt_plugins.moves.discrete_swarm import DiscreteFlight
 
 MOST_BLANKET_ENTRIES = 2_000_000
 

@@ -3,15 +3,20 @@
 from pydantic import Field
 
 from metaopt import Budget, Optimizer, Problem, Recipe, Size
-from metaopt_plugins.cma import Cma
-from metaopt_plugins.control import Every, Phases, Restart, Sequence, Shrink
-from metaopt_plugins.coordinate import CoordinateSearch
-from metaopt_plugins.differential import Shade
-from metaopt_plugins.genetic import Mutation, Tournament
-from metaopt_plugins.quasi_newton import QuasiNewton
+from metaopt_plugins.control.phases import Phases
+from metaopt_plugins.control.restart import Restart
+from metaopt_plugins.control.sequence import Every, Sequence
+from metaopt_plugins.control.shrink import Shrink
+from metaopt_plugins.moves.cma import Cma
+from metaopt_plugins.moves.coordinate import CoordinateSearch
+from metaopt_plugins.moves.differential import Shade
+from metaopt_plugins.moves.genetic import Mutation, Tournament
+from metaopt_plugins.moves.quasi_newton import QuasiNewton
 from metaopt_plugins.recipes.classic import CMA_ES, GA, NSGA2
-from metaopt_plugins.selection import Elite, KeepBest, KeepBetter, ReEvaluate
-from metaopt_plugins.starts import LatinHypercube
+from metaopt_plugins.selection.elite import Elite
+from metaopt_plugins.selection.noise import ReEvaluate
+from metaopt_plugins.selection.survival import KeepBest, KeepBetter
+from metaopt_plugins.starts.sampling import LatinHypercube
 
 _SHADE_SIZE = Size(base=15, per_variable=4, most=300)
 

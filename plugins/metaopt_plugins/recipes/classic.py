@@ -1,13 +1,15 @@
 """Well-known optimizers."""
 
 from metaopt import Recipe, Schedule, Size
-from metaopt_plugins.cma import Cma
-from metaopt_plugins.control import Restart, Shrink
-from metaopt_plugins.differential import Differential, Shade
-from metaopt_plugins.genetic import Crossover, Mutation, Tournament
-from metaopt_plugins.selection import Anneal, KeepBest, KeepBetter, KeepNondominated
-from metaopt_plugins.starts import RandomInit
-from metaopt_plugins.swarm import Swarm
+from metaopt_plugins.control.restart import Restart
+from metaopt_plugins.control.shrink import Shrink
+from metaopt_plugins.moves.cma import Cma
+from metaopt_plugins.moves.differential import Differential, Shade
+from metaopt_plugins.moves.genetic import Crossover, Mutation, Tournament
+from metaopt_plugins.moves.swarm import Swarm
+from metaopt_plugins.selection.annealing import Anneal
+from metaopt_plugins.selection.survival import KeepBest, KeepBetter, KeepNondominated
+from metaopt_plugins.starts.sampling import RandomInit
 
 RANDOM_SEARCH = Recipe(
     name="random-search",

@@ -2,9 +2,9 @@
 
 from metaopt import Recipe
 from metaopt_plugins.antlion import AntlionWalk
-from metaopt_plugins.beetle import AntennaSearch, Detection
-from metaopt_plugins.selection import KeepBest, KeepBetter
-from metaopt_plugins.starts import ChaoticInit
+from metaopt_plugins.moves.beetle import AntennaSearch, Detection
+from metaopt_plugins.selection.survival import KeepBest, KeepBetter
+from metaopt_plugins.starts.chaotic import ChaoticInit
 
 _BAS_SOURCE = """
     "An Algorithm for Optimizing the Process Parameters of the Spindle Process of Universal CNC Machine Tools Based

@@ -1,12 +1,13 @@
 """The five methods that the BAS-MPE paper compares against, with the parameters of its section 5.2."""
 
 from metaopt import Recipe
-from metaopt_plugins.control import Restart, Sometimes
-from metaopt_plugins.discrete_swarm import DiscreteSwarm
+from metaopt_plugins.control.restart import Restart
+from metaopt_plugins.control.sequence import Sometimes
 from metaopt_plugins.factored.ants import AntColony
 from metaopt_plugins.factored.sweeps import GreedyGibbs, OverlappingSwarms
-from metaopt_plugins.genetic import Mutation
-from metaopt_plugins.niching import Crowding, SegmentCrossover
+from metaopt_plugins.moves.discrete_swarm import DiscreteSwarm
+from metaopt_plugins.moves.genetic import Mutation, SegmentCrossover
+from metaopt_plugins.selection.crowding import Crowding
 
 ANT_MPE = Recipe(
     name="ant-mpe",

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from metaopt import Context, Floats, Operator, Population
-from metaopt_plugins.swarm import personal_bests, remember_bests
+from metaopt_plugins.moves.swarm import personal_bests, remember_bests
 
 MOST_SPEED = 6.0  # where the sigmoid is flat
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from metaopt import Context, Floats, Operator, Population
 from metaopt_plugins.draws import random_below, random_words
-from metaopt_plugins.permutation import Move, order_crossover, reorder
+from metaopt_plugins.moves.permutation import Move, order_crossover, reorder
 
 
 class Tournament(Operator):
@@ -55,6 +55,23 @@ def _sbx_shares(eta: float) -> Floats:
     inner = ((np.arange(512) + 0.5) / 512) ** (1 / (eta + 1))
     spread = np.concatenate([inner, 1 / inner])
     return np.concatenate([np.zeros(2048), (1 - spread) / 2, (1 + spread) / 2])
+
+
+class SegmentCrossover(Operator):
+    """Let the population's first half exchange one run of variables with its second (two-point crossover).
+
+    Variables that stand together, as related ones do in a network's file, are mostly inherited together.
+    """
+
+    rate: float = Field(0.9, ge=0, le=1, description="The share of pairs that mate.")
+
+    def step(self, population: Population, context: Context) -> Population:
+        genes, half, columns = population.genes, len(population) // 2, np.arange(population.genes.shape[1])
+        first, last = np.sort(context.rng.integers(len(columns) + 1, size=(2, half, 1)), axis=0)
+        exchanged = (first <= columns) & (columns < last) & (context.rng.random((half, 1)) < self.rate)
+        mothers, fathers, single = genes[:half], genes[half : 2 * half], genes[2 * half :]
+        daughters, sons = np.where(exchanged, fathers, mothers), np.where(exchanged, mothers, fathers)
+        return population.moved(np.vstack([daughters, sons, single]))
 
 
 class Mutation(Operator):

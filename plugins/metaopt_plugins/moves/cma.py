@@ -9,7 +9,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from metaopt import Context, Floats, Operator, Population, Problem
-from metaopt_plugins.quadratic import MODELLED_UP_TO, Quadratic
+from metaopt_plugins.models.quadratic import MODELLED_UP_TO, Quadratic
 
 
 class Cma(Operator):

@@ -66,47 +66,6 @@ class KeepBetter(Selection):
         return lenient[0].beats(lenient[1])
 
 
-class Anneal(KeepBetter):
-    """Like keep-better, but accept a worse child with Metropolis's probability exp(-rise / T)."""
-
-    temperature: float = Field(0.1, gt=0, le=100, description="T, as a multiple of the first moves' typical rise.")
-
-    def rejected(self, parents: Population, children: Population, context: Context) -> Bools:
-        worse = super().rejected(parents, children, context)
-        is_comparable = (parents.violation == children.violation) & np.isfinite(children.cost + parents.cost)
-        uphill = np.flatnonzero(worse & is_comparable)
-        if len(uphill):
-            rise = children.cost[uphill] - parents.cost[uphill]
-            rises = context.state.setdefault("rises", [])
-            if len(rises) < 50:
-                rises += rise.tolist()
-                context.state["typical"] = float(np.median(rises))
-            worse[uphill] = rise > self.temperature * context.state["typical"] * context.rng.exponential(size=len(rise))
-        return worse
-
-
-class Elite(Operator):
-    """Put the best individual of the whole run in place of the worst, unless the population is as good."""
-
-    def step(self, population: Population, context: Context) -> Population:
-        population = context.evaluate(population)
-        if not context.best.beats(population).all():
-            return population
-        return population.fittest(len(population) - 1).join(context.best)
-
-
-class ReEvaluate(Operator):
-    """Evaluate everyone again and average over the repeats, so that luck with a noisy objective does not last."""
-
-    def step(self, population: Population, context: Context) -> Population:
-        known = context.evaluate(population)
-        fresh = context.evaluate(replace(known, pending=np.ones(len(known), bool)))
-        has_stayed = (known.recall("repeated_genes", known.genes) == known.genes).all(axis=1)
-        repeats = 1 + np.where(has_stayed, known.recall("repeats", np.ones(len(known))), 1)
-        mean = (known.cost.T * (1 - 1 / repeats) + fresh.cost.T / repeats).T
-        return replace(fresh, cost=mean).remember(repeats=repeats, repeated_genes=known.genes)
-
-
 def best_of_both(parents: Population, children: Population, by_genes: bool = True) -> Population:
     pool = children.join(parents)  # children first, so that they win ties and the search can cross plateaus
     order = pool.order()

@@ -1,0 +1,1 @@
+"""Control: operators that decide when, and on whom, others run."""

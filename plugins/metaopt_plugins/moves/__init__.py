@@ -1,0 +1,1 @@
+"""Moves: operators that propose new candidates, one family in each file."""

@@ -1,0 +1,1 @@
+"""Selection: operators that decide who survives."""

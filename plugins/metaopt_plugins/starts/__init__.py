@@ -1,0 +1,1 @@
+"""Starts: operators that make a first population."""
