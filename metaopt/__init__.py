@@ -32,15 +32,15 @@ from metaopt.storage.folder import Folder
 
 if TYPE_CHECKING:
     from metaopt.study.ablation import ablate as ablate
-    from metaopt.study.auditing import audit as audit
-    from metaopt.study.comparison import Comparison as Comparison
-    from metaopt.study.reporting import report as report
-    from metaopt.study.running import compare as compare
-    from metaopt.study.tuning import tune as tune
+    from metaopt.study.analysis.comparison import Comparison as Comparison
+    from metaopt.study.audit.auditing import audit as audit
+    from metaopt.study.comparing import compare as compare
+    from metaopt.study.report.folders import report as report
+    from metaopt.study.tune.tuning import tune as tune
 else:
     _STUDY_MODULES = {
-        "ablate": "ablation", "audit": "auditing", "Comparison": "comparison", "report": "reporting",
-        "compare": "running", "tune": "tuning",
+        "ablate": "ablation", "audit": "audit.auditing", "Comparison": "analysis.comparison",
+        "report": "report.folders", "compare": "comparing", "tune": "tune.tuning",
     }  # fmt: skip
 
     def __getattr__(name: str) -> object:

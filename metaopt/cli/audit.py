@@ -23,8 +23,8 @@ def arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     import loky
 
-    from metaopt.study.auditing import audit, read_audited
-    from metaopt.study.exports import slug
+    from metaopt.study.audit.auditing import audit, read_audited
+    from metaopt.study.report.exports import slug
 
     with quiet_stdout():
         optimizer = read_audited(arguments.optimizer)

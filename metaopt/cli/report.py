@@ -13,7 +13,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    from metaopt.study.reporting import report
+    from metaopt.study.report.folders import report
 
     print(f"Report: {report(arguments.folder.path, workers=arguments.workers, plugins=arguments.plugins)}")
     return 0

@@ -24,12 +24,12 @@ def main(arguments: Namespace) -> int:
         return run_and_show(Run.stored(folder), folder, arguments, resume=True)
     if kind not in ("study", "tuning"):
         raise InputError(f"{folder.path} holds an {kind}, which cannot be resumed; run it again")
-    from metaopt.study.running import Study
+    from metaopt.study.comparing import Study
 
     with quiet_stdout():
         study = Study.stored(folder)
     if kind == "study":
         return compare_and_show(study, folder, arguments, arguments.retry)
-    from metaopt.study.tuning import Tuning
+    from metaopt.study.tune.tuning import Tuning
 
     return tune_and_show(Tuning(study), folder, arguments)

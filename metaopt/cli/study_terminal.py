@@ -14,9 +14,9 @@ from metaopt.core.result import strict
 from metaopt.storage.folder import Folder
 
 if TYPE_CHECKING:
-    from metaopt.study.comparison import Comparison
-    from metaopt.study.running import Study
-    from metaopt.study.tuning import Tuning
+    from metaopt.study.analysis.comparison import Comparison
+    from metaopt.study.comparing import Study
+    from metaopt.study.tune.tuning import Tuning
 
 MOST_ROWS = 80
 
@@ -35,7 +35,7 @@ def add_study_options(parser: ArgumentParser) -> None:
 
 
 def read_study(arguments: Namespace) -> Study:
-    from metaopt.study.running import Study
+    from metaopt.study.comparing import Study
 
     with quiet_stdout():
         return Study.read(arguments.study, tuple(arguments.set))
@@ -67,8 +67,8 @@ def compare_and_show(study: Study, folder: Folder, arguments: Namespace, retry: 
 
 
 def tune_and_show(tuning: Tuning, folder: Folder, arguments: Namespace) -> int:
-    from metaopt.study.grid import recipe_text
-    from metaopt.study.tuning import HELD_OUT
+    from metaopt.study.plan.grid import recipe_text
+    from metaopt.study.report.folders import HELD_OUT
 
     with _working_in(folder, arguments) as options:
         tuned = tuning.execute(folder, **options)
@@ -88,7 +88,7 @@ def _show(comparison: Comparison, findings: dict[str, Any], text: str, ending: s
 
 
 def _table(comparison: Comparison) -> str:
-    from metaopt.study.exports import number
+    from metaopt.study.report.exports import number
 
     if comparison.is_ablation:
         names = {"second": "variant", "lead": "worse by", "lead_low": "from", "lead_high": "to", "p_holm": "p"}

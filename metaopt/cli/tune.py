@@ -10,6 +10,6 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    from metaopt.study.tuning import Tuning
+    from metaopt.study.tune.tuning import Tuning
 
     return tune_and_show(Tuning(read_study(arguments)), new_folder(arguments), arguments)

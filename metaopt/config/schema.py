@@ -10,7 +10,7 @@ from metaopt.core.component import Component
 from metaopt.core.operator import Operator, Schedule
 from metaopt.core.problem import ProblemSpec
 from metaopt.core.recipe import Optimizer, Recipe
-from metaopt.study.config import StudyConfig
+from metaopt.study.plan.config import StudyConfig
 
 Schema = dict[str, Any]
 

@@ -11,12 +11,12 @@ from metaopt.core.errors import InputError
 from metaopt.core.operator import Operator
 from metaopt.core.recipe import Recipe
 from metaopt.storage.folder import Folder
-from metaopt.study.entries import Contender
-from metaopt.study.parts import Namer, Place, edited, places, sole_recipe
-from metaopt.study.running import Study
+from metaopt.study.comparing import Study
+from metaopt.study.plan.entries import Contender
+from metaopt.study.plan.parts import Namer, Place, edited, places, sole_recipe
 
 if TYPE_CHECKING:
-    from metaopt.study.comparison import Comparison
+    from metaopt.study.analysis.comparison import Comparison
 
 
 def variants(recipe: Recipe, has_prior: bool) -> Iterator[tuple[str, Recipe]]:

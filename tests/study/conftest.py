@@ -33,4 +33,4 @@ def write_study(tmp_path, plugin):
 def no_figures(monkeypatch):
     """For tests of folders, which would spend most of their time drawing."""
     for charts in ("overall_charts", "problem_charts"):
-        monkeypatch.setattr(f"metaopt.study.study_report.{charts}", lambda *_: [])
+        monkeypatch.setattr(f"metaopt.study.report.study_page.{charts}", lambda *_: [])

@@ -7,7 +7,7 @@ from metaopt.cli.main import main
 from metaopt.config.reference import brief
 from metaopt.core.recipe import read_optimizer
 from metaopt.study.ablation import variants
-from metaopt.study.running import Study
+from metaopt.study.comparing import Study
 
 
 def test_planted_operators_are_found(write_study, tmp_path, capfd):

@@ -1,0 +1,1 @@
+"""From the stored runs to tables, tests and a verdict."""

@@ -1,0 +1,36 @@
+"""What an audit found."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from metaopt.core.result import strict
+from metaopt.study.audit.checks import Finding
+
+ROUNDS = 20  # seeds of each probe, if time allows
+
+
+@dataclass
+class Audit:
+    """`findings` are named as in `as_dict`. A slow optimizer gets fewer `seeds`, and then a lower `effort`."""
+
+    optimizer: str
+    findings: dict[str, Finding]
+    seeds: int
+    effort: float  # the share of the usual evaluations
+
+    @property
+    def basis(self) -> str:
+        cut = f" and 1/{1 / self.effort:.0f} of the usual evaluations" if self.effort < 1 else ""
+        reason = " to stay within the time; more --seconds make it surer" if cut or self.seeds < ROUNDS else ""
+        return f"{self.optimizer}, with {self.seeds} seeds{cut}{reason}"
+
+    def as_dict(self) -> dict[str, Any]:
+        """Strict JSON data: true, false or null for each check, and then the verdicts and the evidence."""
+        data = {"optimizer": self.optimizer, "seeds": self.seeds, "effort": self.effort}
+        data |= {name: finding.holds for name, finding in self.findings.items()}
+        data["verdicts"] = {name: finding.verdict for name, finding in self.findings.items()}
+        data["evidence"] = strict({name: finding.evidence for name, finding in self.findings.items()})
+        return data
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Audit of {self.basis}", *(f"  {finding.verdict}" for finding in self.findings.values())])

@@ -1,0 +1,1 @@
+"""Doing the runs: one trial, the pools of workers, and the journal that stores what is finished."""

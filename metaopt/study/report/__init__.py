@@ -1,0 +1,1 @@
+"""Pages, figures and exports of studies and of single runs."""

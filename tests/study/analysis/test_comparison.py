@@ -1,0 +1,154 @@
+from dataclasses import replace
+
+import moocore
+import numpy as np
+import pytest
+
+import metaopt
+from metaopt import Comparison, FunctionProblem
+from metaopt.study.execute.trial import failure
+from metaopt.study.plan.grid import OptimizerPlan, Plan, ProblemPlan, run_key
+
+PROBLEM = ProblemPlan("p", "p", "", "", False, 1, [1.0], None, None, None, False)
+
+
+def compared(values, **problem):
+    """A comparison of given values, by problem, optimizer and seed. NaN is a failed run."""
+    values = np.array(values, float)
+    problems = [replace(PROBLEM, label=f"p{row}", key=f"p{row}", **problem) for row in range(len(values))]
+    optimizers = [OptimizerPlan(name, name, "", "", None) for name in "abcdefgh"[: values.shape[1]]]
+    records = {}
+    for (row, column, seed), value in np.ndenumerate(values):
+        record = failure("broken") | {"history": np.empty((0, 3))}
+        if not np.isnan(value):
+            record |= {"status": "ok", "value": value, "evaluations": 100, "work": 0}
+            record["history"] = np.array([[40, 0.1, value]])
+        records[run_key(f"p{row}", optimizers[column].key, seed)] = record
+    return Comparison(Plan(problems, optimizers, list(range(values.shape[2])), 1e-8), records)
+
+
+RAMP = np.arange(10.0)
+
+
+def test_the_summary_of_a_maximised_problem_by_hand():
+    row = compared([[[1, 2, 3, 4, 5, 9, 10, 10]]], signs=[-1.0], optimum=10.0).summary.iloc[0]
+    expected = {"median": 4.5, "mean": 5.5, "best": 10, "worst": 1, "median_low": 1, "median_high": 10, "gap": 5.5}
+    assert row[list(expected)].tolist() == list(expected.values())
+    assert (row["success"], row["evaluations_per_success"]) == (0.25, (6 * 100 + 2 * 40) / 2)
+
+
+def test_the_direction_decides_the_winner():
+    assert compared([[RAMP, RAMP + 20]]).winner == "a"
+    assert compared([[RAMP, RAMP + 20]], signs=[-1.0]).winner == "b"
+
+
+def test_failed_runs_rank_last_and_are_never_dropped():
+    comparison = compared([[[0] + [np.nan] * 19, np.arange(20) + 50]])
+    assert comparison.winner == "b"
+    row = comparison.summary.iloc[0]
+    assert (row["failed"], row["best"]) == (19, 0)
+    assert row[["median", "mean", "worst"]].isna().all()
+    assert "19 of 40 runs failed (a); they rank last." in comparison.verdict
+
+
+def test_neither_rounding_nor_digits_beyond_the_goal_make_a_winner():
+    assert compared([[[0.1 + 0.2] * 10, [0.3] * 10]]).winner is None
+    assert compared([[RAMP * 1e-30, 1e-12 + RAMP * 1e-30]], optimum=0.0).winner is None
+    assert compared([[RAMP * 1e-30, 1e-12 + RAMP * 1e-30]]).winner == "a"
+    assert compared([[RAMP, RAMP + 20]], target=50.0).winner is None
+
+
+def test_there_is_no_single_winner_when_each_has_its_problem():
+    comparison = compared([[RAMP, RAMP + 20], [RAMP + 20, RAMP]])
+    assert comparison.winner is None
+    assert comparison.verdict[1:] == ["p0: a beats b.", "p1: b beats a."]
+
+
+def test_one_lost_problem_among_many_leaves_a_winner():
+    assert compared([[RAMP, RAMP + 20]] * 11 + [[RAMP + 20, RAMP]]).winner == "a"
+
+
+def test_a_tie_at_the_top_is_named():
+    verdict = compared([[RAMP, RAMP + 0.5, RAMP + 20]]).verdict
+    assert verdict == ["No single winner: a ranks first, but the tests do not separate it from b."]
+
+
+def test_too_few_seeds_are_called_that():
+    comparison = compared([[[1, 2, 3], [7, 8, 9]]])
+    assert comparison.winner is None
+    assert "add seeds" in comparison.verdict[-1]
+
+
+@pytest.fixture(scope="module")
+def values_of_de():
+    problems = [{"name": "rastrigin", "dimension": 2}]
+    study = {"problems": problems, "optimizers": {"name": "de", "population": 10}, "budget": {"evaluations": 40}}
+    return metaopt.compare(study | {"seeds": 600}).runs["value"].to_numpy()
+
+
+@pytest.mark.parametrize(("shape", "paired"), [((1, 2, 20), False), ((1, 2, 20), True), ((3, 3, 12), False)])
+def test_an_optimizer_seldom_beats_itself(values_of_de, shape, paired):
+    rng = np.random.default_rng(0)
+    studies = [compared(rng.choice(values_of_de, shape, replace=False), paired=paired) for _ in range(250)]
+    assert np.mean([study.pairs["winner"].notna().any() for study in studies]) <= 0.075  # 5%, and two standard errors
+
+
+def test_a_run_of_a_study_is_the_run_of_that_seed(write_study, plugin):
+    comparison = metaopt.compare(write_study(seeds=[3, 0]))
+    config = {"plugins": plugin, "problem": "bowl", "optimizer": "random-search", "budget": {"evaluations": 300}}
+    assert comparison.runs["value"].iloc[-1] == metaopt.run(config | {"seed": 0}).value
+    assert (comparison.runs["evaluations"] == 300).all()
+    assert comparison.history.groupby(["optimizer", "seed"], sort=False)["value"].last().tolist() == list(
+        comparison.runs["value"]
+    )
+
+
+def test_optimizers_share_a_seeds_instance_and_are_tested_in_pairs(write_study):
+    comparison = metaopt.compare(write_study(problems=["bowl", "sphere"]))
+    centres = comparison.runs.dropna(subset="centre").pivot(index="seed", columns="optimizer", values="centre")
+    assert (centres.nunique(axis=1) == 1).all()
+    assert centres["random-search"].nunique() == 8
+    assert comparison.pairs["test"].tolist() == ["Wilcoxon", "Mann-Whitney"]
+
+
+def test_infeasible_runs_have_no_value(write_study):
+    runs = metaopt.compare(write_study(problems=[{"name": "bowl", "touchy_runs": "infeasible"}])).runs
+    assert runs["seed"][runs["value"].isna()].tolist() == [2, 4, 2, 4]
+    assert (runs["status"] == "infeasible").sum() == 4
+
+
+def test_a_budget_in_generations_warns_and_shows_the_evaluations(write_study):
+    with pytest.warns(UserWarning, match="different numbers of evaluations"):
+        comparison = metaopt.compare(write_study(budget={"generations": 4}))
+    assert "from 50 to 500 evaluations" in " ".join(comparison.verdict)
+
+
+def test_a_race_to_a_target_goes_to_the_quicker():
+    study = {"problems": {"name": "sphere", "dimension": 2}, "optimizers": ["random-search", "cma-es"], "seeds": 10}
+    comparison = metaopt.compare(study | {"budget": {"target": 1, "evaluations": 10**6}})
+    assert comparison.summary["success"].tolist() == [1, 1]
+    assert comparison.winner == "cma-es"
+
+
+def test_hypervolumes_share_one_reference_point(tmp_path):
+    problem = FunctionProblem(
+        lambda x: (x[:, 0] + x[:, 1:].sum(axis=1), 1 - x[:, 0] + x[:, 1:].sum(axis=1)),
+        [(0, 1)] * 6,
+        ("minimize", "minimize"),
+        vectorized=True,
+    )
+    optimizers, budget = [{"name": "nsga2", "population": 20}, "random-search"], {"evaluations": 600}
+    comparison = metaopt.compare(
+        {"problems": problem, "optimizers": optimizers, "budget": budget, "seeds": 6}, tmp_path
+    )
+    assert comparison.winner == "nsga2(population=20)"
+    assert "The front of each median run" in (tmp_path / "report.html").read_text()
+    alone = metaopt.run({"problem": problem, "optimizer": "random-search", "budget": budget, "seed": 6})
+    volume = moocore.hypervolume([entry["value"] for entry in alone.front], ref=comparison.outcomes[0].reference)
+    assert comparison.runs["value"].iloc[-1] == pytest.approx(volume) != alone.value
+
+
+def test_the_share_of_targets_runs_from_none_to_all():
+    outcomes = compared([[[0] * 4, [1, 1000, 1000, 1000], [1000] * 4]], optimum=0.0).outcomes[0]
+    assert outcomes.targets_reached(0, np.array([39, 40])).tolist() == [0, 1]
+    assert outcomes.targets_reached(1, np.array([100])) == pytest.approx((40 + 3 * 1) / (4 * 41))

@@ -1,0 +1,69 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import metaopt
+from metaopt import InputError
+from metaopt.cli.main import main
+from metaopt.config.local_plugins import load_plugin
+
+EXAMPLE = Path(__file__).parents[3] / "examples" / "centre-biased.yaml"
+
+
+def finding(optimizer, check):
+    audit = metaopt.audit(optimizer, checks=[check], seconds=1000)
+    assert (audit.seeds, audit.effort) == (20, 1)
+    return audit.findings[check]
+
+
+def test_the_biased_example_runs_and_is_flagged(tmp_path, capfd):
+    assert metaopt.run(EXAMPLE).value < 1e-6
+    assert main(["audit", str(EXAMPLE), "--json", "--out", str(tmp_path), "--workers", "1", "--seconds", "1000"]) == 0
+    audit = json.loads(capfd.readouterr().out)
+    assert (audit["centre_biased"], audit["depends_on_label_order"], audit["beats_random_search"]) == (
+        True,
+        False,
+        True,
+    )
+    assert audit["evidence"]["structurally_biased"]["towards"] == "the centre"
+    assert "Biased towards the centre" in (tmp_path / "report.html").read_text()
+    assert (tmp_path / "figures" / "audit.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("name", ["alo", "de", "random-search"])
+def test_fair_optimizers_are_cleared_of_centre_bias(name):
+    assert finding(name, "centre_biased").holds is False
+
+
+def test_a_pull_towards_a_corner_is_flagged():
+    load_plugin(EXAMPLE.with_name("centre_pull.py"))
+    recipe = {"steps": [{"name": "keep-better", "steps": ["differential", {"name": "pull", "point": 1}]}]}
+    result = finding(recipe, "structurally_biased")
+    assert (result.holds, result.evidence["towards"]) == (True, "a corner")
+
+
+@pytest.mark.parametrize("check", ["structurally_biased", "depends_on_rotation", "beats_random_search"])
+def test_random_search_is_impartial_and_does_not_beat_itself(check):
+    assert finding("random-search", check).holds is False
+
+
+def test_moves_along_the_axes_depend_on_rotation():
+    assert finding({"name": "de", "crossover": 0}, "depends_on_rotation").holds is True
+
+
+def test_a_taste_for_first_labels_is_flagged(plugin):
+    load_plugin(Path(plugin))
+    recipe = {"steps": [{"name": "keep-better", "steps": ["first-labels"]}]}
+    assert finding(recipe, "depends_on_label_order").holds is True
+
+
+def test_short_of_time_it_does_less_and_says_so():
+    audit = metaopt.audit("de", seconds=0.01)
+    assert audit.seeds == 6
+    assert "1/32 of the usual evaluations to stay within the time" in repr(audit)
+
+
+def test_an_optimizer_that_takes_no_probe_is_refused():
+    with pytest.raises(InputError, match=r"cannot be audited.*permutation"):
+        metaopt.audit({"steps": ["order-crossover"]})
