@@ -39,6 +39,7 @@ class PymooSpec(ProblemSpec):
 
     @cached_property
     def problem(self) -> Problem:
+        """The problem, made once."""
         if not isinstance(self.variant, str):
             return FromPymoo(self.variant, self.permutation)
         from pymoo.problems import get_problem
@@ -52,34 +53,64 @@ class PymooSpec(ProblemSpec):
         return FromPymoo(original, self.permutation)
 
     def build(self, rng: Generator) -> Problem:
+        """The same problem for every seed."""
         return self.problem
 
 
 class FromPymoo(Problem):
-    """Any pymoo Problem with bounds, or with mixed variables."""
+    """Any pymoo Problem with bounds, or with mixed variables.
+
+    Args:
+        original: The pymoo Problem.
+        permutation: Whether its variables are an order, which pymoo does not declare.
+    """
 
     def __init__(self, original: Any, permutation: bool = False) -> None:
-        self.original, self.by_name = original, bool(getattr(original, "vars", None))
+        self.original = original
+        self.by_name = bool(getattr(original, "vars", None))
         self.direction = ("minimize",) * original.n_obj
-        self.constrained, self.rowwise = original.has_constraints(), bool(original.elementwise)
+        self.constrained = original.has_constraints()
+        self.rowwise = bool(original.elementwise)
         if self.by_name:
             self.space = Space({name: _variable(variable) for name, variable in original.vars.items()})
         elif permutation or ORDERS & {base.__name__ for base in type(original).__mro__}:
             self.space = Space({"order": Permutation(range(original.n_var))})
-        elif not original.has_bounds():
-            raise InputError(f"pymoo's {original.name()} has no bounds to search within")
         else:
-            kind: Any = Integer if original.vtype in (int, bool) else Real
-            bounds = np.column_stack(original.bounds()).astype(int if kind is Integer else float).tolist()
-            self.space = Space({f"x{index}": kind(*pair) for index, pair in enumerate(bounds)})
+            self.space = _box(original)
 
     def evaluate(self, values: Values) -> Scores:
+        """pymoo's F, G and H as the objectives, constraints and equalities."""
         if self.by_name:
             values = np.array([self.space.solution(row) for row in values])
-        elif self.original.vtype is bool:
+        elif _kind(self.original) == "b":
             values = values.astype(bool)
-        cost, limits, equalities = self.original.evaluate(values, return_values_of=["F", "G", "H"])
-        return Scores(cost, limits, equalities, TOLERANCE)
+        # A wrapper such as ConstraintsAsPenalty needs to be asked for all three, and answers with fewer.
+        out = self.original.evaluate(values, return_values_of=["F", "G", "H"], return_as_dictionary=True)
+        constraints = out["G"] if self.original.n_ieq_constr else None
+        equalities = out["H"] if self.original.n_eq_constr else None
+        return Scores(out["F"], constraints, equalities, TOLERANCE)
+
+
+def _kind(original: Any) -> str:
+    """numpy's letter for the type of a problem's variables: b for bool, i or u for integers."""
+    return str(np.dtype(original.vtype).kind)
+
+
+def _box(original: Any) -> Space:
+    kind = _kind(original)
+    if original.has_bounds():
+        bounds = np.column_stack(original.bounds()).astype(float).tolist()
+    elif kind == "b":
+        bounds = [[0, 1]] * original.n_var
+    else:
+        raise InputError(f"pymoo's {original.name()} has no bounds to search within")
+    if kind not in "biu":
+        return Space.box(bounds)
+    return Space({f"x{index}": _integer(*pair) for index, pair in enumerate(bounds)})
+
+
+def _integer(low: float, high: float) -> Integer:
+    return Integer(int(np.ceil(low)), int(np.floor(high)))
 
 
 def _variable(variable: Any) -> Variable:
@@ -94,6 +125,7 @@ def to_pymoo(problem: Problem) -> Any:
     """`problem` as a pymoo Problem, which minimises. Its `solution(x)` gives a point by name.
 
     A box of real variables keeps its bounds. Any other space becomes the unit cube, so pymoo's real operators serve.
+    pymoo must know beforehand how many constraints there are, so a constrained problem is evaluated once here.
     """
     from pymoo.core.problem import Problem as PymooProblem
 
@@ -102,7 +134,6 @@ def to_pymoo(problem: Problem) -> Any:
     is_box = is_linear and len(space.variables) == space.dimension
     corners = np.outer([0.0, 1.0], np.ones(space.dimension))
     low, high = space.decode(corners) if is_box else corners
-    converted = PymooProblem(space.dimension, problem.objectives, int(problem.constrained), xl=low, xu=high)
 
     def decode(x: Floats) -> Values:
         return x if is_box else space.decode(x.clip(0, 1))
@@ -110,8 +141,24 @@ def to_pymoo(problem: Problem) -> Any:
     def evaluate(x: Floats, out: dict[str, Any], *_: Any, **__: Any) -> None:
         scores = score(problem, decode(x))
         out["F"] = scores.objectives.reshape(len(x), -1) * problem.signs
-        if problem.constrained:
-            out["G"] = scores.violation
+        if scores.constraints is not None:
+            out["G"] = scores.constraints
+        if scores.equalities is not None:
+            out["H"] = _with_pymoos_tolerance(scores.equalities, scores.tolerance)
 
-    converted._evaluate, converted.solution = evaluate, lambda x: space.solution(decode(np.atleast_2d(x))[0])
+    sample: dict[str, Any] = {}
+    if problem.constrained:
+        evaluate(np.array([(low + high) / 2]), sample)
+    inequalities, equalities = (sample[key].shape[1] if key in sample else 0 for key in "GH")
+    converted = PymooProblem(space.dimension, problem.objectives, inequalities, equalities, xl=low, xu=high)
+    converted._evaluate = evaluate
+    converted.solution = lambda x: space.solution(decode(np.atleast_2d(x))[0])
     return converted
+
+
+def _with_pymoos_tolerance(equalities: Floats, tolerance: float) -> Floats:
+    """Equalities that pymoo, whose tolerance is fixed, finds broken exactly where `tolerance` does."""
+    if tolerance == TOLERANCE:
+        return equalities
+    shifted: Floats = np.sign(equalities) * np.maximum(np.abs(equalities) - tolerance + TOLERANCE, 0)
+    return shifted

@@ -10,13 +10,13 @@ from numpy.random import Generator
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from metaopt import InputError, Problem, ProblemSpec, Result, locate, unknown
-from metaopt_problems.declared import as_list
 from metaopt_problems.mpe.cases import Case, Cases, named_evidence, read_cases
 from metaopt_problems.mpe.files import STANDARD, decoded, load_network, located, read_bytes
 from metaopt_problems.mpe.network import Network
 from metaopt_problems.mpe.problem import Explanation
 from metaopt_problems.mpe.uai import read_evid
 from metaopt_problems.mpe.with_pgmpy import from_pgmpy
+from metaopt_problems.own.declared import as_list
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -21,6 +21,7 @@ from metaopt import (
 )
 
 Literally = BeforeValidator(literal)
+LABELLED = {"ordered": Ordered, "categorical": Categorical, "permutation": Permutation, "fixed": Fixed}
 
 
 class Declaration(Component):
@@ -35,15 +36,14 @@ class Declaration(Component):
     fixed: Annotated[Any, Literally] = Field(None, description="A constant.")
 
     def variable(self) -> Variable:
+        """The variable that is declared."""
         match [(kind, value) for kind, value in self if value is not None]:
             case [("real" | "log" as kind, (low, high))]:
                 return Real(low, high, log=kind == "log")
             case [("integer", (low, high))]:
                 return Integer(low, high)
             case [(kind, values)]:
-                return {"ordered": Ordered, "categorical": Categorical, "permutation": Permutation, "fixed": Fixed}[
-                    kind
-                ](values)
+                return LABELLED[kind](values)
         raise InputError(f"a variable needs exactly one of {', '.join(type(self).model_fields)}")
 
 
@@ -52,10 +52,13 @@ def _pair_is_real(entry: Any) -> Any:
 
 
 def as_list(entry: Any) -> Any:
+    """Lets a config write a list of one entry as the entry alone."""
     return entry if isinstance(entry, list | tuple) else [entry]
 
 
 class Declared(ProblemSpec):
+    """The variables, directions and noise of an objective that cannot state them itself."""
+
     variables: dict[str, Annotated[Declaration, BeforeValidator(_pair_is_real)]] = Field(
         description="By name: [low, high], or one of real, log, integer, ordered, categorical, permutation and fixed."
     )
@@ -65,6 +68,7 @@ class Declared(ProblemSpec):
     repeats: int = Field(1, ge=1, description="Above 1, the objective is noisy, and the result is a mean of so many.")
 
     def space(self) -> Space:
+        """The space of the declared variables."""
         variables = {}
         for name, declaration in self.variables.items():
             try:

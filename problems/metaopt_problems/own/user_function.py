@@ -9,14 +9,15 @@ from numpy.random import Generator
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from metaopt import FunctionProblem, InputError, Problem, import_file, locate, unknown
-from metaopt_problems.declared import Declared, as_list
+from metaopt_problems.own.declared import Declared, as_list
 
 
 def _located(reference: str, info: ValidationInfo) -> str:
     file, _, name = reference.rpartition(":")
     if not file.endswith(".py"):
         raise InputError(f'write a function as file.py:name, not "{reference}"')
-    _function(located := f"{locate(file, info)}:{name}")
+    located = f"{locate(file, info)}:{name}"
+    _function(located)  # so that a missing one is reported at its line of the config
     return located
 
 
@@ -45,6 +46,7 @@ class UserFunction(Declared):
 
     @cached_property
     def problem(self) -> Problem:
+        """The problem with its functions imported, so that it reaches workers that cannot see their files."""
         return FunctionProblem(
             _function(self.function),
             self.space(),
@@ -57,4 +59,5 @@ class UserFunction(Declared):
         )
 
     def build(self, rng: Generator) -> Problem:
+        """The same problem for every seed."""
         return self.problem
