@@ -31,9 +31,17 @@ def read_text(path: Path, most_bytes: int) -> str:
 
 def decode_text(content: bytes, encoding: str | None = None) -> str | None:
     """Unicode or Windows-1252 text, unless another `encoding` is named; None if it is no text."""
+    if encoding:
+        try:
+            return content.decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
+        except UnicodeError:
+            return None
+        except LookupError:
+            raise InputError(f'there is no encoding "{encoding}"; write one such as utf-8, cp1251 or gbk') from None
+
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(content, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=1)
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=1)
     # The likeliest comes first, but for a lone Greek letter that is Windows-1252, and UTF-8 is never valid by chance.
     match = min(matches, key=lambda each: each.encoding != "utf_8" or b"\0" in content, default=None)
     return None if match is None else str(match)

@@ -11,7 +11,7 @@ from metaopt_problems.elm.network import Scaling
 from metaopt_problems.elm.predictor import Predictor, Tuned
 from metaopt_problems.elm.ridge import one_thread
 from metaopt_problems.elm.samples import Samples
-from metaopt_problems.elm.tuning import Method
+from metaopt_problems.elm.tuning import PAPER_NEURONS, Method
 
 LEVEL = 0.95
 MOST_BASELINE_ROWS = 10_000  # an SVM's time grows faster than the square of its rows
@@ -26,7 +26,7 @@ LABELS = {
 }
 HEADINGS = {"rmse": "RMSE", "mae": "MAE", "mape": "MAPE %", "error_rate": "wrong %"}
 
-Errors = dict[str, dict[str, float | None]]
+type Errors = dict[str, dict[str, float | None]]
 """For each model, its error by each measure."""
 
 
@@ -40,7 +40,9 @@ class Trial:
 
     @classmethod
     def run(cls, tuned: Tuned, train: Samples, test: Samples, baselines: bool, seed: int) -> Trial:
-        predictor, (tuning, _) = Predictor.fit(tuned, train), tuned[0]
+        """Fit the tuned model and its rivals to `train`, and predict `test`."""
+        predictor = Predictor.fit(tuned, train)
+        tuning, _ = tuned[0]
         with one_thread():
             untuned = _decide(tuning.network(tuning.untuned, train).outputs(test.x))
             others = _paper_baselines(train, test, seed) if baselines else {}
@@ -54,12 +56,14 @@ class Trial:
 
     @classmethod
     def pooled(cls, trials: list[Trial]) -> Trial:
+        """One trial with the rows of all."""
         predicted = {name: np.concatenate([trial.predicted[name] for trial in trials]) for name in trials[0].predicted}
         limits = [trial.limits for trial in trials if trial.limits is not None]
         measured = np.concatenate([trial.measured for trial in trials])
         return cls(measured, predicted, np.vstack(limits) if limits else None)
 
     def errors(self) -> Errors:
+        """The errors of each model, and the coverage of the tuned one's intervals."""
         if self.limits is None:
             return {
                 name: {"error_rate": 100 * float((each != self.measured).mean())}
@@ -80,7 +84,8 @@ def regression_errors(measured: Floats, predicted: Floats) -> dict[str, float | 
 
 def cross_validated(trials: list[Trial]) -> Errors:
     """The errors over all folds, with the standard deviation of the first measure between folds as `spread`."""
-    errors, by_fold = Trial.pooled(trials).errors(), [trial.errors() for trial in trials]
+    errors = Trial.pooled(trials).errors()
+    by_fold = [trial.errors() for trial in trials]
     for name, measures in errors.items():
         measures["spread"] = float(np.std([_headline(fold[name]) for fold in by_fold], ddof=1))
     return errors
@@ -98,7 +103,8 @@ def error_lines(title: str, errors: Errors) -> list[str]:
     for name, own in errors.items():
         spread = f"   ({HEADINGS[measures[0]]} varies by {own['spread']:.3g} between folds)" if "spread" in own else ""
         lines.append(f"  {LABELS[name]:16}" + "".join(f"{own[measure]:11.4g}" for measure in measures) + spread)
-    if rivals := unbeaten(errors):
+    rivals = unbeaten(errors)
+    if rivals:
         lines.append(f"  Tuning did not beat the {' or the '.join(LABELS[name] for name in rivals)} here.")
     return lines
 
@@ -117,13 +123,14 @@ def _paper_baselines(train: Samples, test: Samples, seed: int) -> dict[str, Floa
     from sklearn.neural_network import MLPClassifier, MLPRegressor
     from sklearn.svm import SVC, SVR
 
-    train, x = train.without_group_input(), test.without_group_input().x
+    train = train.without_group_input()
+    x = test.without_group_input().x
     (plain,) = Method(tune="weights", fitness="training-error").tunings(train, seed)
     predicted = {"plain_elm": _decide(plain.network(plain.untuned, train).outputs(x))}
     train = train[np.random.default_rng(seed).permutation(len(train))[:MOST_BASELINE_ROWS]]
     scaling = Scaling.learn(train, log=False)
     bp: dict[str, Any] = {
-        "hidden_layer_sizes": (30,),
+        "hidden_layer_sizes": (PAPER_NEURONS,),
         "activation": "logistic",
         "solver": "lbfgs",
         "random_state": seed,

@@ -9,15 +9,15 @@ import numpy as np
 from metaopt import InputError, Ints
 from metaopt_problems.elm.samples import Samples, joined_groups
 from metaopt_problems.table import Column, Table, fold, stem
-from metaopt_problems.table.numbers import is_number
+from metaopt_problems.table.bookkeeping import is_analysis, is_bookkeeping, is_identifier
+from metaopt_problems.table.numbers import is_quantity
+from metaopt_problems.table.readings import readings_of
 
 FEWEST_SETTINGS = 5
 FEWEST_GROUPS = 3
 MOST_CATEGORIES = 100
 MOST_FEATURES = 2000  # numbers plus categories
 
-_COUNTED = "sample|run|row|trial|test|exp|experiment|serial|part|order|record|replicate|repeat|rep|index|specimen"
-IDENTIFIER = re.compile(rf"(.* )?(id|no|nr|#)|({_COUNTED})( ?(number|num|no|id|order))?|number|unnamed.*")
 CODED = re.compile(r"(work(piece)?|tool|steel)?(material|alloy|grade)|steel|machine|operator")
 DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?([./-])\d\d?\2(\d{4}|\d\d))([ T]\d.*)?|\d\d?:\d\d(:\d\d)?")
 
@@ -34,6 +34,7 @@ class Dataset:
     notes: list[str]
 
     def samples(self, target: Column) -> Samples:
+        """The rows with one of the targets."""
         return Samples(
             names=tuple(column.name for column in self.inputs),
             levels=np.array([len(column.categories or ()) for column in self.inputs]),
@@ -44,34 +45,50 @@ class Dataset:
         )
 
 
-def usable_inputs(table: Table, names: list[str], read: Callable[[str], Column]) -> tuple[list[Column], dict[str, str]]:
-    """Those of the columns that can predict anything, and the reason against each of the others."""
-    inputs, left_out = [], {}
+def usable_inputs(
+    table: Table, names: list[str], read: Callable[[str], Column], targets: list[Column]
+) -> tuple[list[Column], dict[str, str]]:
+    """Those of the named columns that can predict the `targets`, and the reason against each of the others."""
+    inputs = []
+    left_out = {}
     for name in names:
-        if reason := _unfit_text(table.text(name)) or _unfit_values(column := read(name)):
+        if reason := _unfit_text(name, table.text(name)):
             left_out[name] = reason
-        elif column.categories is None and CODED.fullmatch(stem(name)) and _has_few_whole_values(column):
+            continue
+        column = read(name)
+        if reason := _unfit_values(column):
+            left_out[name] = reason
+        elif _is_coded(column):
             table.note(f"The numbers in {name} were read as labels; name it under `inputs` if they are amounts.")
             inputs.append(table.categories(name))
         else:
             inputs.append(column)
-    return inputs, left_out
+    for target in targets:
+        left_out |= dict.fromkeys(readings_of(target, inputs), f"is a reading of {target.name}")
+    left_out |= {each.name: "is computed from results" for each in inputs if is_analysis(each.name)}
+    return [column for column in inputs if column.name not in left_out], left_out
 
 
-def _has_few_whole_values(column: Column) -> bool:
+def _is_coded(column: Column) -> bool:
+    """Whether a few whole numbers stand for materials, machines or the like."""
+    if column.categories is not None or not CODED.fullmatch(stem(column.name)):
+        return False
     distinct = np.unique(column.values[~np.isnan(column.values)])
     return len(distinct) <= min(MOST_CATEGORIES, len(column.values) / 2) and not (distinct % 1).any()
 
 
-def _unfit_text(cells: list[str]) -> str | None:
+def _unfit_text(name: str, cells: list[str]) -> str | None:
     """Judged before the cells are read as numbers, since remarks and serial numbers may mix words and digits."""
     filled = [cell for cell in cells if cell]
+    sample = filled[:100]
     if 2 * len(filled) < len(cells):
         return "is mostly empty"
-    if all(map(DATE.fullmatch, sample := filled[:100])):
+    if all(map(DATE.fullmatch, sample)):
         return "is a date or a time"
-    has_words = 2 * sum(any(map(str.isalpha, cell)) and not is_number(cell) for cell in sample) > len(sample)
-    if has_words and not filled[0][0].isdigit() and len(set(filled)) > 0.8 * len(filled):
+    if is_bookkeeping(name, sample):
+        return "is the run sheet's bookkeeping"
+    worded = [cell for cell in sample if any(map(str.isalpha, cell)) and not is_quantity(cell)]
+    if 2 * len(worded) > len(sample) and not filled[0][0].isdigit() and len(set(filled)) > 0.8 * len(filled):
         return "is an identifier or free text"
     return None
 
@@ -86,28 +103,26 @@ def _unfit_values(column: Column) -> str | None:
     if column.categories is not None:
         is_many = len(distinct) > min(MOST_CATEGORIES, 0.8 * len(values))
         return "is an identifier or free text" if is_many else None
-    if (distinct % 1).any():
+    if column.unit or (distinct % 1).any():
         return None
     if len(distinct) == len(values) and np.ptp(distinct) < 1.5 * len(values):
         return "is a row number"
-    words = " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name))).casefold()
-    return "is an identifier" if IDENTIFIER.fullmatch(words) else None
+    return "is an identifier" if is_identifier(column.name) else None
 
 
 def gather(
     table: Table, inputs: list[Column], targets: list[Column], group: Column | None, left_out: dict[str, str]
 ) -> Dataset:
+    """The complete rows of these columns, if they can make a model. `left_out` gives the notes on the others."""
     if not inputs:
         reasons = "".join(f"; {name} {reason}" for name, reason in left_out.items())
         raise InputError(f"{table.source} has no column left to predict from{reasons}", ("inputs",))
     for column in [*inputs, *targets]:
         if np.isnan(column.values).all():
             raise InputError(f"{table.source}: the column {column.name} has no values", ("data",))
-    if sum(len(column.categories or "1") for column in inputs) > MOST_FEATURES:
+    if sum(len(column.categories) if column.categories else 1 for column in inputs) > MOST_FEATURES:
         raise InputError(f"an ELM takes at most {MOST_FEATURES:,} inputs, counting each category", ("inputs",))
     complete, dropped = table.complete_rows([*inputs, *targets, *filter(None, [group])])
-    notes = [*table.notes, *dropped]
-    notes += [f"{name} {why}, so it is no input; name it under `inputs` to use it." for name, why in left_out.items()]
     if not complete.any():
         raise InputError(f"{table.source}: {dropped[0]}", ("data",))
     inputs = [column.at(complete) for column in sorted(inputs, key=lambda column: (fold(column.name), column.name))]
@@ -115,13 +130,16 @@ def gather(
     for target in targets:
         _check_target(table, target)
 
-    dataset = Dataset(inputs, targets, None, np.array(table.row_numbers)[complete], left_out, notes)
-    notes += [note for column in [*inputs, *targets] if (note := _stray_value(column, dataset.row_numbers))]
+    row_numbers = np.array(table.row_numbers)[complete]
+    notes = [*table.notes, *dropped]
+    notes += [f"{name} {why}, so it is no input; name it under `inputs` to use it." for name, why in left_out.items()]
+    notes += filter(None, (_stray_value(column, row_numbers) for column in [*inputs, *targets]))
+    dataset = Dataset(inputs, targets, None, row_numbers, left_out, notes)
     samples = dataset.samples(targets[0])
     if samples.unit_count < FEWEST_SETTINGS:
         found = f"{table.source} has only {samples.unit_count} complete rows with different inputs"
         raise InputError(f"{found}; a model and its test need at least {FEWEST_SETTINGS}", ("data",))
-    return replace(dataset, groups=_groups(group.at(complete), samples, notes)) if group else dataset
+    return _with_groups(dataset, group.at(complete), samples) if group else dataset
 
 
 def _stray_value(column: Column, row_numbers: Ints) -> str | None:
@@ -131,9 +149,9 @@ def _stray_value(column: Column, row_numbers: Ints) -> str | None:
     order = column.values.argsort()
     for row, others in ((order[-1], column.values[order[:-1]]), (order[0], column.values[order[1:]])):
         if 0 < 2 * np.ptp(others) < np.abs(others - column.values[row]).min():
-            found = f"{column.name} is {column.values[row]:g} in row {row_numbers[row]}"
             return (
-                f"{found}, and from {others[0]:g} to {others[-1]:g} elsewhere. If that is a slip, it spoils the model."
+                f"{column.name} is {column.values[row]:g} in row {row_numbers[row]}, and from {others[0]:g} to "
+                f"{others[-1]:g} elsewhere. If that is a slip, it spoils the model."
             )
     return None
 
@@ -141,19 +159,17 @@ def _stray_value(column: Column, row_numbers: Ints) -> str | None:
 def _check_target(table: Table, target: Column) -> None:
     if np.ptp(target.values) == 0:
         raise InputError(f"{table.source}: {target.name} never changes, so there is nothing to predict", ("target",))
-    if len(target.categories or ()) > min(MOST_CATEGORIES, len(target.values) / 2):
-        count = len(target.categories or ())
-        raise InputError(f"{table.source}: {target.name} holds {count} labels, too many for classes", ("target",))
+    classes = len(target.categories or ())
+    if classes > min(MOST_CATEGORIES, len(target.values) / 2):
+        raise InputError(f"{table.source}: {target.name} holds {classes} labels, too many for classes", ("target",))
 
 
-def _groups(group: Column, samples: Samples, notes: list[str]) -> Ints:
+def _with_groups(dataset: Dataset, group: Column, samples: Samples) -> Dataset:
     own = group.values.astype(np.intp)
     if own.max() + 1 < FEWEST_GROUPS:
         raise InputError(f"{group.name} has {own.max() + 1} groups; a split needs at least {FEWEST_GROUPS}", ("group",))
     joined = joined_groups(own, samples.setting)
     if len(np.unique(joined)) >= FEWEST_GROUPS:
-        return joined
-    notes.append(
-        f"The groups of {group.name} share their settings, so the errors are for known settings in a new group."
-    )
-    return own
+        return replace(dataset, groups=joined)
+    note = f"The groups of {group.name} share their settings, so the errors are for known settings in a new group."
+    return replace(dataset, groups=own, notes=[*dataset.notes, note])

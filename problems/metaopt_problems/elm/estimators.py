@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from metaopt import Floats, Problem, Result, run
-from metaopt_problems.elm.predictor import Predictor, tune
+from metaopt_problems.elm.predictor import Predictor, solve_each
 from metaopt_problems.elm.samples import Samples
 from metaopt_problems.elm.tuning import Method
 
@@ -54,14 +54,19 @@ class _ELM(BaseEstimator):  # type: ignore[misc]
         self.predictors_ = []
         for y, classes in targets:
             samples = method.prepared(Samples(names, np.zeros(len(names), np.intp), x, y, classes, groups))
-            self.predictors_.append(Predictor.fit(tune(method, samples, int(rng.integers(2**32)), solve), samples))
+            tuned = solve_each(method.tunings(samples, int(rng.integers(2**32))), solve)
+            self.predictors_.append(Predictor.fit(tuned, samples))
 
     def _inputs(self, x: Any) -> Floats:
         check_is_fitted(self)
         return np.asarray(validate_data(self, x, reset=False, dtype=float))
 
     def _shaped(self, columns: Any) -> Any:
-        return columns[0] if self._is_flat else np.column_stack(columns)
+        """One column for each target, in the shape of the `y` that was fitted."""
+        if self._is_flat:
+            return columns[0]
+        is_mixed = len({column.dtype.kind for column in columns}) > 1  # numpy would turn all of them into text
+        return np.column_stack([column.astype(object) if is_mixed else column for column in columns])
 
     def _columns(self, x: Any, y: Any, **checks: Any) -> tuple[Floats, Any]:
         x, y = validate_data(self, x, y, dtype=float, multi_output=True, ensure_min_samples=2, **checks)
@@ -77,9 +82,16 @@ class _ELM(BaseEstimator):  # type: ignore[misc]
 class ELMRegressor(RegressorMixin, _ELM):  # type: ignore[misc]
     """An extreme learning machine for one or several numeric targets, tuned by any recipe.
 
-    `optimizer` and `budget` are written as in a config, such as `{"name": "alo", "population": 80}` and
-    `{"generations": 90}`; the budget holds for each search. `tune`, `neurons`, `fitness` and `blend` are those of the
-    `elm` problem. After `fit`, `results_` holds the result of each search.
+    Args:
+        optimizer: As a config writes it, such as `{"name": "alo", "population": 80}`.
+        budget: For each search, as a config writes it, such as `{"generations": 90}`.
+        tune: "relevance" tunes a number for each input; "weights" tunes every weight and bias.
+        neurons: In the hidden layer; by default 1000 for "relevance" and 30 for "weights".
+        fitness: "marginal-likelihood", or with `tune="weights"` also "training-error".
+        blend: Whether to add networks in log-log space and for fine detail; by default, for "relevance".
+        random_state: A seed or a `RandomState`.
+
+    After `fit`, `results_` holds the result of each search.
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -89,6 +101,7 @@ class ELMRegressor(RegressorMixin, _ELM):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Any:
+        """The targets for each row of `X`, shaped like the `y` that was fitted."""
         x = self._inputs(X)
         return self._shaped([predictor.predict(x) for predictor in self.predictors_])
 
@@ -107,8 +120,10 @@ class ELMClassifier(ClassifierMixin, _ELM):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Tune and fit. With `groups`, the probabilities are calibrated for rows of a new group."""
-        x, columns = self._columns(X, y)
-        check_classification_targets(self._shaped(columns))
+        x, columns = self._columns(X, _with_own_types(y))
+        columns = [np.array(column.tolist()) if column.dtype == object else column for column in columns]
+        for column in columns:
+            check_classification_targets(column)
         self._labels, indices = zip(*(np.unique(column, return_inverse=True) for column in columns), strict=True)
         if min(map(len, self._labels)) < 2:
             raise ValueError("a target has only one class, so there is nothing to tell apart")
@@ -118,11 +133,30 @@ class ELMClassifier(ClassifierMixin, _ELM):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Any:
+        """The likeliest class of each target, for each row of `X`."""
         x = self._inputs(X)
         pairs = zip(self._labels, self.predictors_, strict=True)
         return self._shaped([labels[predictor.predict(x).astype(np.intp)] for labels, predictor in pairs])
 
     def predict_proba(self, X: Any) -> Any:
+        """A row for each row of `X`, and a column for each of `classes_`."""
         x = self._inputs(X)
         probabilities = [predictor.probabilities(x) for predictor in self.predictors_]
         return probabilities[0] if self._is_flat else probabilities
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows in which every target is predicted right."""
+        check_is_fitted(self)
+        if self._is_flat:
+            return float(super().score(X, y, sample_weight))
+        predicted = self.predict(X)
+        labels = np.asarray(y, dtype=object)
+        if labels.shape != predicted.shape:
+            raise ValueError(f"y has shape {labels.shape}, but the predictions for X have {predicted.shape}")
+        return float(np.average((predicted == labels).all(axis=1), weights=sample_weight))
+
+
+def _with_own_types(y: Any) -> Any:
+    """Rows such as ["long", 2] as objects, where numpy would make text of the numbers."""
+    is_nested_list = isinstance(y, list | tuple) and np.ndim(y) == 2
+    return np.array(y, dtype=object) if is_nested_list else y

@@ -11,6 +11,7 @@ STYLES = {"cross_validation": ("cross-validation", "o", "#9db7d5"), "test": ("te
 
 
 def held_out_figures(targets: dict[str, dict[str, Any]]) -> dict[str, Figure]:
+    """A figure for each target in `details["targets"]`, by caption."""
     figures = {}
     for name, report in targets.items():
         figure = figures[f"{name}: predicted against measured"] = Figure((4.6, 4.4), layout="constrained")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from metaopt import Bools, Floats, Ints
 from metaopt_problems.elm.ridge import Readout, blocks, fit_readout
@@ -41,15 +42,18 @@ class Scaling:
         return cls(samples.levels, log_floor, features.mean(axis=0), spread, log_target, target_centre, target_spread)
 
     def inputs(self, x: Floats) -> Floats:
+        """The standardised features of the rows of `x`."""
         if x.shape[1] < len(self.levels):  # the last input was the group, and these rows come from a new one
             x = np.column_stack([x, np.full(len(x), self.levels[-1])])
         standard = (_features(x, self.levels, self.log_floor) - self.centre) / self.spread
         return np.asarray(np.nan_to_num(standard).clip(-FARTHEST, FARTHEST))
 
     def targets(self, targets: Floats) -> Floats:
+        """Targets on the scale on which the output weights are fitted."""
         return ((np.log(targets) if self.log_target else targets) - self.target_centre) / self.target_spread
 
     def outputs(self, standard: Floats) -> Floats:
+        """The reverse of `targets`."""
         outputs = standard * self.target_spread + self.target_centre
         return np.exp(outputs.clip(-300, 300)) if self.log_target else outputs
 
@@ -86,33 +90,42 @@ class Layers:
 
     def activations(self, inputs: Floats) -> Floats:
         """H of Eq. 4 for each candidate, followed by the direct links and a constant."""
-        neurons, links = self.weights.shape[2], self.links.shape[1]
-        # Single precision is several times faster, and its error is far below any ridge.
-        with_ones = np.ones((*inputs.shape[:-1], inputs.shape[-1] + 1), np.float32)
-        with_ones[..., :-1] = inputs
-        divisors = with_ones @ (self.weights * (-1 if self.sigmoid else -2)).astype(np.float32)
-        with np.errstate(over="ignore"):
-            np.exp(divisors, out=divisors)
-        divisors += 1
         if self.sigmoid:
-            return np.asarray(np.reciprocal(divisors, out=divisors), dtype=float)
-        tanh = np.divide(2 * neurons**-0.5, divisors, out=divisors)  # by way of exp, which takes half the time
-        tanh -= neurons**-0.5
-        hidden = np.empty((*tanh.shape[:2], neurons + links + 1))
+            return np.asarray(_logistic(inputs, self.weights, slope=1, height=1), dtype=float)
+        neurons = self.weights.shape[2]
+        amplitude = neurons**-0.5
+        tanh = _logistic(inputs, self.weights, slope=2, height=2 * amplitude)  # in half the time of np.tanh
+        tanh -= amplitude
+        hidden = np.empty((*tanh.shape[:2], neurons + self.links.shape[1] + 1))
         hidden[:, :, :neurons] = tanh
         hidden[:, :, neurons:-1] = inputs * self.links[:, None, :]
         hidden[:, :, -1] = 1
         return hidden
 
 
+def _logistic(inputs: Floats, weights: Floats, slope: float, height: float) -> NDArray[np.float32]:
+    """height / (1 + exp(-slope (w·x + b))), in place and in single precision, whose error is far below any ridge."""
+    with_ones = np.ones((*inputs.shape[:-1], inputs.shape[-1] + 1), np.float32)
+    with_ones[..., :-1] = inputs
+    values = with_ones @ (-slope * weights).astype(np.float32)
+    with np.errstate(over="ignore"):
+        np.exp(values, out=values)
+    values += 1
+    np.divide(height, values, out=values)
+    return values
+
+
 @dataclass(frozen=True)
 class Network:
+    """One hidden layer with its scaling and its output weights."""
+
     scaling: Scaling
     layer: Layers
     readout: Readout
 
     @classmethod
     def fit(cls, samples: Samples, log: bool, layer: Layers, ridge: float | None = None) -> Self:
+        """Fit the output weights for `layer`, with this `ridge` or else the most probable one."""
         scaling = Scaling.learn(samples, log)
         x, targets, weights = samples.means
         roots = np.sqrt(weights)[:, None]
@@ -126,6 +139,7 @@ class Network:
         return np.asarray(self.layer.activations(self.scaling.inputs(x))[0])
 
     def outputs(self, x: Floats) -> Floats:
+        """A row for each row of `x`: the target in its own units, or a score for each class."""
         # As a stack of one-row matrices, so that not even the rounding of a row depends on the others.
         inputs = self.scaling.inputs(x)[:, None, :]
         parts = [self.layer.activations(inputs[rows]) @ self.readout.weights for rows in blocks(len(x), 128)]

@@ -12,22 +12,24 @@ from metaopt_problems.elm.network import Network
 from metaopt_problems.elm.replicates import Replicates
 from metaopt_problems.elm.ridge import one_thread
 from metaopt_problems.elm.samples import Samples
-from metaopt_problems.elm.tuning import Method, Tuning
+from metaopt_problems.elm.tuning import Tuning
 
 CALIBRATION_ROWS = 4000
 GROUP_FOLDS = 5
 ENOUGH_FOR_QUANTILES = 100  # settings; with fewer, the tails of the errors are taken from Student's t
 SHARPNESSES = np.geomspace(0.1, 30, 40)
 
-Tuned = Sequence[tuple[Tuning, Floats]]
+type Tuned = Sequence[tuple[Tuning, Floats]]
 """Each search for one target, with the best point that it found."""
 
 
-def tune(method: Method, samples: Samples, seed: int, solve: Callable[[Problem], Result]) -> Tuned:
-    return [(tuning, best_point(solve(tuning))) for tuning in method.tunings(samples, seed)]
+def solve_each(tunings: list[Tuning], solve: Callable[[Problem], Result]) -> Tuned:
+    """Run the searches one after the other."""
+    return [(tuning, best_point(solve(tuning))) for tuning in tunings]
 
 
 def best_point(result: Result) -> Floats:
+    """The hidden layer that a search found."""
     if not result.feasible:
         raise InputError("the search scored no hidden layer; give it a larger budget")
     return np.asarray(result.x, dtype=float)
@@ -44,15 +46,18 @@ class Predictor:
     settings: int  # the number of distinct rows, or of groups, that it was fitted to
     sharpness: float = 1.0  # for classes: the factor on the outputs before the softmax
     replicates: Replicates | None = None
+    sign: int = 0  # 1 if no measurement was negative, -1 if none was positive; predictions then keep to that side
 
     @classmethod
     def fit(cls, tuned: Tuned, samples: Samples) -> Self:
+        """Fit output weights to `samples` for each tuned layer, then blend and calibrate the networks."""
         with one_thread():
             networks = [tuning.network(point, samples) for tuning, point in tuned]
             rows = np.random.default_rng(0).permutation(len(samples))[:CALIBRATION_ROWS]
             unseen = [_unseen(*each, samples, rows) for each in zip(tuned, networks, strict=True)]
         outputs, deviations = map(np.array, zip(*unseen, strict=True))
-        measured, settings = samples.y[rows], samples.unit_count
+        measured = samples.y[rows]
+        settings = samples.unit_count
         if samples.classes:
             return cls(networks, np.ones(1), np.ones(1), np.ones(1), settings, _sharpness(outputs[0], measured))
         errors = outputs[:, :, 0] - measured
@@ -64,7 +69,9 @@ class Predictor:
         scores *= 1 + tuned_numbers / settings
         used = np.flatnonzero(shares)
         smooth = cls([networks[index] for index in used], shares[used], noises[used], np.sort(scores), settings)
-        return replace(smooth, replicates=Replicates.learn(samples, smooth.predict, np.square(shares @ errors).mean()))
+        replicates = Replicates.learn(samples, smooth.predict, np.square(shares @ errors).mean())
+        sign = int(samples.y.min() >= 0) - int(samples.y.max() <= 0)
+        return replace(smooth, replicates=replicates, sign=sign)
 
     def predict(self, x: Floats) -> Floats:
         """The target, or the index of the likeliest class."""
@@ -72,9 +79,14 @@ class Predictor:
         return self._centre(x, outputs) if outputs[0].shape[1] == 1 else outputs[0].argmax(axis=1).astype(float)
 
     def _centre(self, x: Floats, outputs: list[Floats]) -> Floats:
-        return self._blend(outputs)[:, 0] + (self.replicates.offsets_at(x) if self.replicates else 0)
+        offsets = self.replicates.offsets_at(x) if self.replicates else 0
+        return self._signed(self._blend(outputs)[:, 0] + offsets)
+
+    def _signed(self, values: Floats) -> Floats:
+        return np.where(self.sign * values < 0, 0.0, values)
 
     def probabilities(self, x: Floats) -> Floats:
+        """A row for each row of `x`, and a column for each class."""
         return _softmax(self.sharpness * self.networks[0].outputs(x))
 
     def interval(self, x: Floats, level: float) -> tuple[Floats, Floats, Floats]:
@@ -84,8 +96,9 @@ class Predictor:
         outputs = [network.outputs(x) for network in self.networks]
         parts = zip(self.networks, outputs, self.noises, strict=True)
         deviation = self._blend([noise * network.deviations(x, output) for network, output, noise in parts])
-        centre, reach = self._centre(x, outputs), self._reach(level) * deviation
-        return centre, centre - reach, centre + reach
+        centre = self._centre(x, outputs)
+        reach = self._reach(level) * deviation
+        return centre, self._signed(centre - reach), self._signed(centre + reach)
 
     def _blend(self, parts: list[Floats]) -> Floats:
         return np.asarray(sum(share * part for share, part in zip(self.shares, parts, strict=True)))
@@ -106,9 +119,11 @@ def _unseen(tuned: tuple[Tuning, Floats], network: Network, samples: Samples, ro
         outputs, deviations = network.left_out(samples, settings)
         return outputs[place], deviations[place]
     tuning, point = tuned
-    outputs, deviations = np.empty((len(rows), samples.classes or 1)), np.empty(len(rows))
+    outputs = np.empty((len(rows), samples.classes or 1))
+    deviations = np.empty(len(rows))
     for fold in samples.folds(GROUP_FOLDS, np.random.default_rng(0)):
-        if (inside := fold[rows]).any():
+        inside = fold[rows]
+        if inside.any():
             other = Network.fit(samples[~fold], tuning.log, tuning.layers(point[None]), network.readout.ridge)
             outputs[inside] = other.outputs(samples.x[rows[inside]])
             deviations[inside] = other.deviations(samples.x[rows[inside]], outputs[inside])
@@ -117,10 +132,12 @@ def _unseen(tuned: tuple[Tuning, Floats], network: Network, samples: Samples, ro
 
 def _shares(errors: Floats) -> Floats:
     """The mix of a few networks with the least squared error: the best of the optima on each face of the simplex."""
-    count, products = len(errors), errors @ errors.T
+    count = len(errors)
+    products = errors @ errors.T
     products = products / (products.trace() or 1) + 1e-12 * np.eye(count)
     mixes: list[Floats] = []
-    for face in (list(face) for size in range(count) for face in combinations(range(count), size + 1)):
+    faces = [list(face) for size in range(1, count + 1) for face in combinations(range(count), size)]
+    for face in faces:
         mix = np.zeros(count)
         mix[face] = np.linalg.solve(products[np.ix_(face, face)], np.ones(len(face)))
         if (mix >= 0).all():
@@ -134,6 +151,7 @@ def _softmax(scores: Floats) -> Floats:
 
 
 def _sharpness(outputs: Floats, classes: Floats) -> float:
-    rows, own = np.arange(len(classes)), classes.astype(np.intp)
+    rows = np.arange(len(classes))
+    own = classes.astype(np.intp)
     likelihoods = [np.log(_softmax(factor * outputs)[rows, own] + 1e-12).sum() for factor in SHARPNESSES]
     return float(SHARPNESSES[np.argmax(likelihoods)])

@@ -1,5 +1,6 @@
 """The `elm` problem: from a table to a tested, saved model."""
 
+import math
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +11,14 @@ from pydantic import Field
 from metaopt import Budget, Floats, InputError, Problem, Result, Solve, Values, csv_text
 from metaopt_problems.elm.assessment import LEVEL, Trial, cross_validated, error_lines, unbeaten
 from metaopt_problems.elm.dataset import Dataset, gather, usable_inputs
-from metaopt_problems.elm.model import FILE, Input, Model, Target
-from metaopt_problems.elm.predictor import Predictor, Tuned, best_point, tune
+from metaopt_problems.elm.model import Input, Model, Target
+from metaopt_problems.elm.model_file import FILE, model_bytes
+from metaopt_problems.elm.predictor import Predictor, Tuned, best_point, solve_each
+from metaopt_problems.elm.region import Ellipsoid, find_ties
 from metaopt_problems.elm.samples import Samples
-from metaopt_problems.elm.ties import find_ties
 from metaopt_problems.elm.tuning import Method, Tuning
 from metaopt_problems.table import Column, Name, Names, TableSpec
+from metaopt_problems.table.readings import readings_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,7 +38,9 @@ class Elm(Method, TableSpec):
     """
 
     target: Names = Field(min_length=1, description="The column to predict, or several. Text is predicted as classes.")
-    inputs: Names = Field([], description="The columns to predict from; left out, all but identifiers and `ignore`.")
+    inputs: Names = Field(
+        [], description="The columns to predict from; left out, all but bookkeeping, a target's readings and `ignore`."
+    )
     ignore: Names = Field([], description="Columns that are no inputs, such as other results of the same cut.")
     group: Name | None = Field(None, description="A column, such as the batch, whose rows stay on one side of a split.")
     test: float = Field(0.2, gt=0, le=0.5, description="The share of the distinct rows that is set aside.")
@@ -55,19 +60,26 @@ class Elm(Method, TableSpec):
 
     @cached_property
     def dataset(self) -> Dataset:
-        roles = {"target": self.target, "group": [self.group] if self.group else [], "ignore": self.ignore}
-        found = {key: self.find(key, names) for key, names in (roles | {"inputs": self.inputs}).items()}
+        """The rows and columns from which the model is made."""
+        groups = [self.group] if self.group else []
+        roles = {"target": self.target, "group": groups, "ignore": self.ignore, "inputs": self.inputs}
+        found = {key: self.find(key, names) for key, names in roles.items()}
         for first, second in (("target", "inputs"), ("target", "ignore"), ("target", "group"), ("inputs", "ignore")):
-            if both := [name for name in found[first] if name in found[second]]:
+            both = [name for name in found[first] if name in found[second]]
+            if both:
                 raise InputError(f'"{both[0]}" stands under both {first} and {second}', (second,))
+        targets = [self.column(name) for name in found["target"]]
         left_out: dict[str, str] = {}
         if self.inputs:
             inputs = [self.column(name) for name in found["inputs"]]
+            for target in targets:
+                for name in readings_of(target, inputs):
+                    self.table.note(f"{name} seems to be a reading of {target.name}, which a new row will not have.")
         else:
             others = [name for name in self.table.names if not any(name in names for names in found.values())]
-            inputs, left_out = usable_inputs(self.table, others, self.column)
+            inputs, left_out = usable_inputs(self.table, others, self.column, targets)
         group = self.table.categories(found["group"][0]) if self.group else None
-        return gather(self.table, inputs, [self.column(name) for name in found["target"]], group, left_out)
+        return gather(self.table, inputs, targets, group, left_out)
 
     def build(self, rng: Generator) -> Problem:
         return ElmProblem(self, rng)
@@ -84,60 +96,76 @@ class ElmProblem(Problem):
     smooth = Tuning.smooth
 
     def __init__(self, spec: Elm, rng: Generator) -> None:
-        self.spec, self.dataset = spec, spec.dataset
+        self.spec = spec
+        self.dataset = spec.dataset
         samples = spec.prepared(self.dataset.samples(self.dataset.targets[0]))
         self.is_test = samples.held_out(spec.test, rng)
         self.seed = int(rng.integers(2**32))
         self.first, *self.further = spec.tunings(samples[~self.is_test], self.seed)
-        self.space, self.suggested_budget = self.first.space, self.first.suggested_budget
+        self.space = self.first.space
+        self.suggested_budget = self.first.suggested_budget
 
     def evaluate(self, values: Values) -> Floats:
         return self.first.evaluate(values)
 
     def conclude(self, result: Result, solve: Solve) -> None:
-        dataset, used = self.dataset, {column.name for column in self.dataset.inputs}
-        inputs = [name for name in self.spec.table.names if name in used]
-        test_rows, usable = int(self.is_test.sum()), len(self.is_test)
-        rows = {"training": usable - test_rows, "test": test_rows, "unusable": len(self.spec.table) - usable}
-        result.details |= {"inputs": inputs, "left_out": dataset.left_out, "rows": rows, "targets": {}}
-        result.notes += [*dataset.notes, f"Inputs: {', '.join(inputs)}"]
+        self._describe_data(result)
         if not result.feasible:
             return
         if result.stopped_by in ("seconds", "target"):
             solve = partial(_with_own_budget, solve, result.seconds if result.stopped_by == "seconds" else None)
         targets: list[Target] = []
         records = []
-        for column in dataset.targets:
-            samples = self.spec.prepared(dataset.samples(column))
-            train, test = samples[~self.is_test], samples[self.is_test]
-            if targets:
-                tuned = tune(self.spec, train, self.seed, solve)
+        for column in self.dataset.targets:
+            samples = self.spec.prepared(self.dataset.samples(column))
+            train = samples[~self.is_test]
+            if column is self.dataset.targets[0]:
+                tuned: Tuned = [(self.first, best_point(result)), *solve_each(self.further, solve)]
             else:
-                tuned = [(self.first, best_point(result)), *((each, best_point(solve(each))) for each in self.further)]
-            trial = Trial.run(tuned, train, test, self.spec.baselines, self.seed)
+                tuned = solve_each(self.spec.tunings(train, self.seed), solve)
+            trial = Trial.run(tuned, train, samples[self.is_test], self.spec.baselines, self.seed)
             beats_mean = self._report(result, column, trial, self._cross_validate(train, solve))
             records += self._records(column, trial)
-            targets.append(self._final(column, tuned, samples, beats_mean))
-        first = result.details["targets"][targets[0].name]["test"]["tuned"]
-        result.details |= {f"test_{measure}": value for measure, value in first.items()}
-        reading = {name: getattr(self.spec, name) for name in ("header", "missing")}
-        ties = find_ties(samples.without_group_input())
-        model = Model([Input.of(column) for column in dataset.inputs], targets, ties, reading)
-        result.files[FILE] = model.to_bytes()
+            # With the test done, the output weights may learn from every row; the hidden layers stay as tuned.
+            predictor = Predictor.fit(tuned, samples)
+            targets.append(Target(column.name, list(column.categories or ()), predictor, beats_mean, column.unit))
+        first_errors = result.details["targets"][targets[0].name]["test"]["tuned"]
+        result.details |= {f"test_{measure}": value for measure, value in first_errors.items()}
+        result.files[FILE] = model_bytes(self._model(targets))
         result.files["test.csv"] = csv_text(["row", "target", "measured", "predicted", "lower", "upper"], records)
+
+    def _describe_data(self, result: Result) -> None:
+        used = {column.name for column in self.dataset.inputs}
+        inputs = [name for name in self.spec.table.names if name in used]
+        rows = {
+            "training": int((~self.is_test).sum()),
+            "test": int(self.is_test.sum()),
+            "unusable": len(self.spec.table) - len(self.is_test),
+        }
+        result.details |= {"inputs": inputs, "left_out": self.dataset.left_out, "rows": rows, "targets": {}}
+        result.notes += [*self.dataset.notes, f"Inputs: {', '.join(inputs)}"]
+
+    def _model(self, targets: list[Target]) -> Model:
+        inputs = [Input.of(column) for column in self.dataset.inputs]
+        samples = self.dataset.samples(self.dataset.targets[0])
+        reading = {"header": self.spec.header, "missing": self.spec.missing}
+        return Model(inputs, targets, find_ties(samples), reading, Ellipsoid.around(samples))
 
     def _cross_validate(self, train: Samples, solve: Solve) -> list[list[Trial]]:
         """The trials of each repeat."""
+        if train.unit_count < 2:
+            return []
         repeats = self.spec.cross_validation
         if repeats is None:
-            repeats = next((count for most, count in USUAL_REPEATS.items() if len(train.means[0]) <= most), 0)
+            repeats = next((count for most, count in USUAL_REPEATS.items() if len(train.means.x) <= most), 0)
         rng = np.random.default_rng(self.seed)
 
         def trial(rest: Samples, fold: Samples) -> Trial:
             seed = int(rng.integers(2**32))
-            return Trial.run(tune(self.spec, rest, seed, solve), rest, fold, self.spec.baselines, seed)
+            tuned = solve_each(self.spec.tunings(rest, seed), solve)
+            return Trial.run(tuned, rest, fold, self.spec.baselines, seed)
 
-        splits = [list(train.folds(FOLDS, rng)) for _ in range(repeats * (train.unit_count > 1))]
+        splits = [list(train.folds(FOLDS, rng)) for _ in range(repeats)]
         return [[trial(train[~fold], train[fold]) for fold in folds] for folds in splits]
 
     def _report(self, result: Result, column: Column, trial: Trial, repeats: list[list[Trial]]) -> bool:
@@ -147,14 +175,16 @@ class ElmProblem(Problem):
         result.notes += error_lines(f"{column.name}, on {len(trial.measured):,} test rows:", errors)
         plotted = {"test": trial}
         if repeats:
-            errors = report["cross_validation"] = cross_validated([fold for folds in repeats for fold in folds])
+            errors = cross_validated([fold for folds in repeats for fold in folds])
+            report["cross_validation"] = errors
             title = f"{len(repeats)} x {len(repeats[0])}-fold cross-validation on the training rows"
             result.notes += error_lines(f"{column.name}, by {title}, which says more than one test:", errors)
             plotted["cross_validation"] = Trial.pooled(repeats[0])
         report["classes"] = column.categories
         report["held_out"] = {name: _points(each) for name, each in plotted.items()}
         result.details["targets"][column.name] = report
-        if (coverage := errors["tuned"].get("coverage")) is not None:
+        coverage = errors["tuned"].get("coverage")
+        if coverage is not None:
             result.notes.append(f"  The {LEVEL:.0%} intervals held {coverage:.0%} of these measurements.")
         if column.categories is None and len(np.unique(column.values)) <= 5 and not (column.values % 1).any():
             result.notes.append(
@@ -170,11 +200,6 @@ class ElmProblem(Problem):
         rows = self.dataset.row_numbers[self.is_test].tolist()
         return [[row, column.name, *pair, *limit] for row, pair, limit in zip(rows, pairs, limits, strict=True)]
 
-    @staticmethod
-    def _final(column: Column, tuned: Tuned, samples: Samples, beats_mean: bool) -> Target:
-        """With the test done, the output weights may learn from every row; the hidden layers stay as tuned."""
-        return Target(column.name, list(column.categories or ()), Predictor.fit(tuned, samples), beats_mean)
-
 
 def _with_own_budget(solve: Solve, seconds: float | None, problem: Problem, budget: Budget | None = None) -> Result:
     """A target value means nothing to another search, and dozens of them must not each use up a limit in time."""
@@ -183,6 +208,6 @@ def _with_own_budget(solve: Solve, seconds: float | None, problem: Problem, budg
 
 def _points(trial: Trial) -> dict[str, list[float]]:
     """An even sample of a trial, small enough to be stored with the result for its figure."""
-    step = -(-len(trial.measured) // MOST_PLOTTED)
+    step = math.ceil(len(trial.measured) / MOST_PLOTTED)
     columns = {"measured": trial.measured, "predicted": trial.predicted["tuned"]}
     return {name: [float(f"{value:.6g}") for value in values[::step]] for name, values in columns.items()}

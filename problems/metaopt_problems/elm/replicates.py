@@ -22,16 +22,20 @@ class Replicates:
     @classmethod
     def learn(cls, samples: Samples, predict: Callable[[Floats], Floats], squared_error: float) -> Self | None:
         """`squared_error` is the smooth model's on unseen settings: scatter plus what the model misses."""
-        (x, means, _), counts = samples.means, np.bincount(samples.setting)
-        if (repeats := len(samples) - len(x)) < FEWEST_REPEATS:
+        x, means, _ = samples.means
+        counts = np.bincount(samples.setting)
+        repeats = len(samples) - len(x)
+        if repeats < FEWEST_REPEATS:
             return None
         scatter = np.square(samples.y - means[samples.setting, 0]).sum() / repeats
-        if (missed := squared_error - scatter) <= 0:
+        missed = squared_error - scatter
+        if missed <= 0:
             return None
         repeated = counts > 1
         trust = missed / (missed + scatter / counts[repeated])
         return cls(x[repeated], trust * (means[repeated, 0] - predict(x[repeated])))
 
     def offsets_at(self, x: Floats) -> Floats:
+        """What to add to the smooth prediction for each row; 0 at a setting that was not repeated."""
         known = dict(zip(map(tuple, self.settings.tolist()), self.offsets.tolist(), strict=True))
         return np.array([known.get(tuple(row), 0.0) for row in x.tolist()])

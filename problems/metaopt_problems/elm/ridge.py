@@ -36,6 +36,7 @@ def one_thread() -> AbstractContextManager[object]:
 
 
 def blocks(count: int, size: int = ROWS_PER_BLOCK) -> Iterator[slice]:
+    """Slices that cover `count` rows, `size` at a time."""
     return (slice(start, start + size) for start in range(0, count, size))
 
 
@@ -61,7 +62,8 @@ def _smaller_gram(hidden: Floats, ridge: Floats, border: int = 0) -> tuple[Float
 def marginal_terms(hidden: Floats, targets: Floats, ridge: Floats) -> tuple[Floats, Floats]:
     """The misfit and the log determinant for each of a stack of activation matrices, with shared or own targets."""
     _, rows, width = hidden.shape
-    size, outputs = min(rows, width), targets.shape[-1]
+    size = min(rows, width)
+    outputs = targets.shape[-1]
     gram, ridge = _smaller_gram(hidden, ridge, border=outputs)
     # Bordered with the right-hand sides, one Cholesky factorisation also does the triangular solve.
     gram[:, size:, :size] = targets.mT if rows <= width else targets.mT @ hidden
@@ -118,9 +120,11 @@ def fit_readout(hidden_of: Callable[[slice], Floats], targets: Floats, ridge: fl
     if rows <= width:
         hidden = hidden_of(slice(None))
         spectrum, vectors = _spectrum(hidden @ hidden.T)
-        basis, moments = hidden.T @ (vectors / np.sqrt(spectrum)), hidden.T @ targets
+        basis = hidden.T @ (vectors / np.sqrt(spectrum))
+        moments = hidden.T @ targets
     else:
-        gram, moments = np.zeros((width, width)), np.zeros((width, targets.shape[1]))
+        gram = np.zeros((width, width))
+        moments = np.zeros((width, targets.shape[1]))
         for block in blocks(rows):
             hidden = hidden_of(block)
             gram += hidden.T @ hidden

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -13,6 +13,14 @@ from metaopt import Bools, Floats, Ints
 REPLICATE_CORRELATION = 0.2  # replicates share the model's misfit, so ten of them are worth fewer than ten settings
 GROUP_INPUT = "(the group)"
 MOST_GROUP_LEVELS = 100  # each is a feature
+
+
+class Means(NamedTuple):
+    """The distinct settings, the mean target or the class shares of each, and the weight of each."""
+
+    x: Floats
+    targets: Floats
+    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -37,10 +45,12 @@ class Samples:
         """The same rows with their group as a last input, so that its offset is not blamed on the other inputs."""
         if self.groups is None or self.groups.max() >= MOST_GROUP_LEVELS:
             return self
-        levels, x = np.append(self.levels, self.groups.max() + 1), np.column_stack([self.x, self.groups])
+        levels = np.append(self.levels, self.groups.max() + 1)
+        x = np.column_stack([self.x, self.groups])
         return replace(self, names=(*self.names, GROUP_INPUT), levels=levels, x=x)
 
     def without_group_input(self) -> Self:
+        """The reverse of `with_group_input`."""
         if self.names[-1] != GROUP_INPUT:
             return self
         return replace(self, names=self.names[:-1], levels=self.levels[:-1], x=self.x[:, :-1])
@@ -55,18 +65,15 @@ class Samples:
         return setting
 
     @cached_property
-    def means(self) -> tuple[Floats, Floats, Floats]:
-        """The distinct settings, the mean target or the class shares of each, and the weight of each.
-
-        Fitted row by row, replicates would persuade a network to pass through their mean exactly.
-        """
+    def means(self) -> Means:
+        """What a network is fitted to. Row by row, replicates would persuade it to pass through their mean exactly."""
         counts = np.bincount(self.setting)
         targets = self.y[:, None] == np.arange(self.classes) if self.classes else self.y[:, None]
         means = np.column_stack([np.bincount(self.setting, column) / counts for column in targets.T])
         x = np.empty((len(counts), self.x.shape[1]))
         x[self.setting] = self.x
         weights = counts / (1 + REPLICATE_CORRELATION * (counts - 1))
-        return x, means, weights / weights.mean()
+        return Means(x, means, weights / weights.mean())
 
     @cached_property
     def units(self) -> Ints:
@@ -75,6 +82,7 @@ class Samples:
 
     @property
     def unit_count(self) -> int:
+        """The number of distinct settings, or of groups."""
         return int(self.units.max()) + 1
 
     def held_out(self, share: float, rng: Generator) -> Bools:
@@ -83,6 +91,7 @@ class Samples:
         return np.asarray(rng.permutation(self.unit_count)[self.units] < count)
 
     def folds(self, count: int, rng: Generator) -> Iterator[Bools]:
+        """For each of up to `count` folds of whole units, which rows it holds."""
         fold = rng.permutation(self.unit_count)[self.units] % count
         return (fold == index for index in range(min(count, self.unit_count)))
 

@@ -10,8 +10,12 @@ from metaopt_problems.elm import ridge
 from metaopt_problems.elm.network import Layers, Network, Scaling, owners
 from metaopt_problems.elm.samples import Samples
 
-NEURONS, SEARCH_NEURONS, DETAIL_NEURONS = 1000, 100, 300
-BLOCK_ROWS, DETAIL_ROWS = 160, 500
+NEURONS = 1000
+SEARCH_NEURONS = 100  # of those, as many take part in the search
+DETAIL_NEURONS = 300  # or in a search for fine detail
+PAPER_NEURONS = 30
+BLOCK_ROWS = 160  # at most, in one block of neighbours
+DETAIL_ROWS = 500  # at most, in all blocks
 SEARCH_SETTINGS = 2000  # the search sees at most so many distinct rows; the output weights see all
 ACTIVATIONS_AT_ONCE = 100_000  # what stays in the processor's cache
 
@@ -20,6 +24,7 @@ LOG_RELEVANCE_PRIOR = (0.0, 1.3)
 LOG_SCALE_PRIOR = (-0.5, 1.0)
 LOG_LINK_PRIOR = (-1.0, 1.5)
 PRIOR_WIDTHS = 3.5  # to either side, for the bounds
+SCALE, LINK, RIDGE = -3, -2, -1  # the places of these variables, after the relevances
 
 
 class Method(Component):
@@ -56,12 +61,13 @@ class Method(Component):
     def tunings(self, samples: Samples, seed: int) -> list[Tuning]:
         """The searches that one target needs, one for each network of the blend."""
         kind = RelevanceTuning if self.tune == "relevance" else WeightTuning
-        if samples.classes or not (self.tune == "relevance" if self.blend is None else self.blend):
+        blend = self.tune == "relevance" if self.blend is None else self.blend
+        if samples.classes or not blend:
             return [kind(self, samples, False, seed)]
         has_logs = samples.y.min() > 0 or (samples.x.min(axis=0)[samples.levels == 0] > 0).any()
         logs = (False, True) if has_logs else (False,)
         tunings: list[Tuning] = [kind(self, samples, log, seed) for log in logs]
-        if self.tune == "relevance" and min(len(samples.means[0]), self.neurons or NEURONS) > SEARCH_NEURONS:
+        if self.tune == "relevance" and min(len(samples.means.x), self.neurons or NEURONS) > SEARCH_NEURONS:
             tunings += [DetailTuning(self, samples, log, seed + 1) for log in logs]
         return tunings
 
@@ -76,7 +82,7 @@ class Tuning(Problem):
     def __init__(self, samples: Samples, log: bool, rng: np.random.Generator, neurons: int) -> None:
         self.log = log
         scaling = Scaling.learn(samples, log)
-        seen = rng.permutation(len(samples.means[0]))[:SEARCH_SETTINGS]
+        seen = rng.permutation(len(samples.means.x))[:SEARCH_SETTINGS]
         x, targets, weights = (part[seen] for part in samples.means)
         self.roots = np.sqrt(weights)[:, None] if np.ptp(weights) else None
         self.inputs = scaling.inputs(x)
@@ -89,6 +95,7 @@ class Tuning(Problem):
             return np.concatenate([self.loss(values[rows]) for rows in ridge.blocks(len(values), self.at_once)])
 
     def hidden(self, layers: Layers) -> Floats:
+        """The activations on the training rows, weighted for their replicates."""
         activations = layers.activations(self.inputs)
         if self.roots is not None:
             activations *= self.roots
@@ -99,9 +106,11 @@ class Tuning(Problem):
         return Network.fit(samples, self.log, self.layers(point[None]), self.fixed_ridge)
 
     def loss(self, values: Values) -> Floats:
+        """The fitness of a few candidates."""
         raise NotImplementedError
 
     def layers(self, values: Values) -> Layers:
+        """The hidden layer that each candidate stands for."""
         raise NotImplementedError
 
 
@@ -109,7 +118,8 @@ class RelevanceTuning(Tuning):
     """Random neurons, stretched along each input. The fitness is the negative log posterior of the stretches."""
 
     def __init__(self, method: Method, samples: Samples, log: bool, seed: int) -> None:
-        rng, neurons, count = np.random.default_rng([seed, log]), method.neurons or NEURONS, len(samples.names)
+        rng = np.random.default_rng([seed, log])
+        neurons = method.neurons or NEURONS
         self.owner = owners(samples.levels)
         # Weights with heavy tails let some neurons attend to few inputs; that beat normal ones on real tables.
         shape = (len(self.owner), neurons)
@@ -123,14 +133,17 @@ class RelevanceTuning(Tuning):
         bounds = np.exp(self.prior_mean + np.outer([-PRIOR_WIDTHS, PRIOR_WIDTHS], self.prior_deviation)).T.tolist()
         self.space = Space({name: Real(low, high, log=True) for name, (low, high) in zip(priors, bounds, strict=True)})
         self.untuned = np.exp(self.prior_mean)
-        self.suggested_budget = Budget(evaluations=min(60 * (count + 3), 2400))
+        self.suggested_budget = Budget(evaluations=min(60 * len(priors), 2400))
 
     def layers(self, values: Values, neurons: int | None = None) -> Layers:
         relevance = values[:, self.owner] / np.sqrt(self.owner[-1] + 1)
-        scale, link = values[:, -3, None], values[:, -2, None]
-        directions, biases = self.directions[:, :neurons], self.biases[:neurons]
+        scale = values[:, SCALE, None]
+        link = values[:, LINK, None]
+        directions = self.directions[:, :neurons]
+        biases = self.biases[:neurons]
         weights = np.empty((len(values), len(directions) + 1, len(biases)))
-        weights[:, :-1], weights[:, -1] = (relevance * scale)[:, :, None] * directions, biases
+        weights[:, :-1] = (relevance * scale)[:, :, None] * directions
+        weights[:, -1] = biases
         return Layers(weights, relevance * link, sigmoid=False)
 
     def loss(self, values: Values) -> Floats:
@@ -138,7 +151,9 @@ class RelevanceTuning(Tuning):
         return np.asarray(self.likelihood_loss(values) + surprise)
 
     def likelihood_loss(self, values: Values) -> Floats:
-        return ridge.marginal_loss(self.hidden(self.layers(values, SEARCH_NEURONS)), self.targets, values[:, -1])
+        """The negative log marginal likelihood of each candidate."""
+        hidden = self.hidden(self.layers(values, SEARCH_NEURONS))
+        return ridge.marginal_loss(hidden, self.targets, values[:, RIDGE])
 
 
 class DetailTuning(RelevanceTuning):
@@ -154,7 +169,8 @@ class DetailTuning(RelevanceTuning):
         while len(blocks[0]) > BLOCK_ROWS:
             blocks = [half for block in blocks for half in self._halves(block)]
         rows = np.random.default_rng(seed).permutation(blocks)[: DETAIL_ROWS // len(blocks[0])]
-        self.inputs, self.targets = self.inputs[rows.ravel()], self.targets[rows]
+        self.inputs = self.inputs[rows.ravel()]
+        self.targets = self.targets[rows]
         self.roots = None if self.roots is None else self.roots[rows.ravel()]
         self.at_once = 1
 
@@ -166,7 +182,7 @@ class DetailTuning(RelevanceTuning):
     def likelihood_loss(self, values: Values) -> Floats:
         blocks, rows, _ = self.targets.shape
         hidden = self.hidden(self.layers(values, DETAIL_NEURONS)).reshape(blocks, rows, -1)
-        misfit, log_det = ridge.marginal_terms(hidden, self.targets, values[:, -1])
+        misfit, log_det = ridge.marginal_terms(hidden, self.targets, values[:, RIDGE])
         return ridge.likelihood_loss(misfit.sum(axis=0)[None], log_det.sum(keepdims=True), blocks * rows)
 
 
@@ -174,7 +190,8 @@ class WeightTuning(Tuning):
     """Eq. 17: every input weight and bias is a variable in [-1, 1]."""
 
     def __init__(self, method: Method, samples: Samples, log: bool, seed: int) -> None:
-        rng, self.neurons = np.random.default_rng([seed, log]), method.neurons or 30
+        rng = np.random.default_rng([seed, log])
+        self.neurons = method.neurons or PAPER_NEURONS
         super().__init__(samples, log, rng, self.neurons)
         rows = [f"w{feature + 1}_" for feature in range(self.inputs.shape[1])] + ["b"]
         self.space = Space({f"{row}{neuron + 1}": Real(-1, 1) for row in rows for neuron in range(self.neurons)})

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc
 
-from metaopt import Ints
+from metaopt import Bools, Ints
 from metaopt_problems.process.choice import Choice
 from metaopt_problems.process.kinematics import converted
 from metaopt_problems.process.levels import middle
+from metaopt_problems.process.log import Log
 
 RUNNERS_UP = 4
 MOST_PLOTTED = 15
@@ -17,29 +18,38 @@ FEWEST_RUNS = 5
 WIDEST_INTERVAL = 0.4  # beyond it, an interval says little more than "unknown"
 SUSPICIOUS = 0.001  # p-value
 
-Advice = dict[str, Any]
+type Advice = dict[str, Any]
 
 
 def advise(choice: Choice, answer: Ints | None) -> Advice:
     """The details of one work step. `answer` holds the levels that the search found, if it found any."""
-    log, tried = choice.log, choice.tried
+    log = choice.log
+    tried = choice.tried
     usual = tried.levels[tried.runs.argmax()]
     advice: Advice = {"step": log.step, "runs": len(log.good), "good": int(log.good.sum()), "tried": len(tried)}
     advice |= {"recommended": None, "runners_up": [], "usual": _entry(choice, usual), "suspects": _suspects(choice)}
     if choice.network:
         advice["network"] = choice.network.edges
     if answer is None:
-        is_within = choice.breaches(tried.levels) == 0
-        reason = "search" if len(choice.ranking) else "quality" if is_within.any() else "limits"
-        return advice | {"verdict": f"no answer: {reason}"}
+        return advice | {"verdict": f"no answer: {_obstacle(choice)}"}
 
-    best = advice["recommended"] = _entry(choice, answer)
+    best = _entry(choice, answer)
+    advice["recommended"] = best
     rivals = [levels for levels in tried.levels[choice.ranking[:MOST_PLOTTED]] if (levels != answer).any()]
     advice["runners_up"] = [_entry(choice, levels) for levels in rivals]
     advice["gain"] = best["p_good"] - advice["usual"]["p_good"]
-    beliefs = choice.belief_in(answer[None]), choice.belief_in(usual[None])
-    advice["chance_better"] = None if (answer == usual).all() else beliefs[0].chance_above(beliefs[1])
-    return advice | {"verdict": _verdict(choice, best, advice["chance_better"])}
+    chance = None
+    if (answer != usual).any():
+        chance = choice.belief_in(answer[None]).chance_above(choice.belief_in(usual[None]))
+    return advice | {"chance_better": chance, "verdict": _verdict(choice, best, chance)}
+
+
+def _obstacle(choice: Choice) -> str:
+    """Why a search found no answer."""
+    if len(choice.ranking):
+        return "search"
+    is_within = np.all([column <= 0 for column in choice.limit_constraints(choice.tried.levels)], axis=0)
+    return "quality" if is_within.any() else "limits"
 
 
 def _verdict(choice: Choice, best: dict[str, Any], chance: float | None) -> str:
@@ -63,25 +73,29 @@ def _entry(choice: Choice, levels: Ints) -> dict[str, Any]:
         "label": ", ".join(setting.describe(level) for setting, level in pairs),
         "settings": {setting.name: setting.values[level] for setting, level in pairs},
         "ranges": {setting.name: setting.ranges[level] for setting, level in pairs if setting.ranges},
-        "value": float(choice.evaluate(levels[None])[0][0]),
+        "value": float(choice.evaluate(levels[None]).objectives[0]),
         "runs": int(runs.sum()),
         "good": int(choice.log.good[runs].sum()),
         "good_by_column": {name: int(meets[runs].sum()) for name, meets in choice.log.meets.items()},
         "p_good": float(belief.mean[0]),
         "interval": belief.quantile(np.array([choice.tail, 1 - choice.tail])).tolist(),
     }
-    if (rates := choice.removal_rates(levels[None])) is not None:
+    rates = choice.removal_rates(levels[None])
+    if rates is not None:
         entry["removal_rate"] = float(rates[0])
-    if quantities := choice.log.kinematics:
-        typical = {symbol: middle(values[runs] if runs.any() else values) for symbol, values in quantities.items()}
-        symbols = choice.log.symbols
-        known = {symbols[name]: value for name, value in entry["settings"].items() if name in symbols}
-        # What is not set stays as in these runs; of speed and feed, one form fixes the other.
-        for forms in (["d"], ["z"], ["n", "Vc"], ["Vf", "fz"]):
-            if not any(symbol in known for symbol in forms):
-                known |= {symbol: typical[symbol] for symbol in forms if symbol in typical}
-        entry["kinematics"] = {symbol: float(f"{value:.9g}") for symbol, value in (known | converted(known)).items()}
+    if choice.log.kinematics:
+        entry["kinematics"] = _kinematics(choice.log, entry["settings"], runs)
     return entry
+
+
+def _kinematics(log: Log, settings: dict[str, Any], runs: Bools) -> dict[str, float]:
+    """All speeds and feeds at these `settings`. What is not set stays as it was in their `runs`."""
+    typical = {symbol: middle(values[runs] if runs.any() else values) for symbol, values in log.kinematics.items()}
+    known = {log.symbols[name]: value for name, value in settings.items() if name in log.symbols}
+    for forms in (["d"], ["z"], ["n", "Vc"], ["Vf", "fz"]):  # of speed and feed, one form fixes the other
+        if not any(symbol in known for symbol in forms):
+            known |= {symbol: typical[symbol] for symbol in forms if symbol in typical}
+    return {symbol: float(f"{value:.9g}") for symbol, value in (known | converted(known)).items()}
 
 
 def _suspects(choice: Choice) -> list[str]:
@@ -115,6 +129,7 @@ VERDICTS = {
 
 
 def advice_lines(advice: Advice, confidence: float) -> list[str]:
+    """One work step for people to read: a table of the best settings, and the verdict."""
     title = f"{advice['good']:,} of {advice['runs']:,} runs were good, in {advice['tried']:,} combinations"
     lines = [*_table(advice, confidence), *_remarks(advice)]
     return [f"{advice['step']}: {title}" if advice["step"] else title, *(f"  {line}".rstrip() for line in lines)]
@@ -124,10 +139,11 @@ def _table(advice: Advice, confidence: float) -> list[str]:
     shown = [("recommended", advice["recommended"])] if advice["recommended"] else []
     shown += [*(("next", entry) for entry in advice["runners_up"][:RUNNERS_UP]), ("usual", advice["usual"])]
     width = max(len(entry["label"]) for _, entry in shown)
-    rate_heading = "  removal rate" * ("removal_rate" in advice["usual"])
+    rate_heading = "  removal rate" if "removal_rate" in advice["usual"] else ""
     lines = [f"{'':{width + 13}}  good/runs  P(good)  {confidence:.0%} interval{rate_heading}"]
     for role, entry in shown:
-        counts, (low, high) = f"{entry['good']}/{entry['runs']}", entry["interval"]
+        counts = f"{entry['good']}/{entry['runs']}"
+        low, high = entry["interval"]
         figures = f"{counts:>11}  {entry['p_good']:7.0%}  {low:4.0%} to {high:4.0%}"
         rate = f"{entry['removal_rate']:14.4g}" if rate_heading else ""
         lines.append(f"{role:13}{entry['label']:{width}}{figures}{rate}")
@@ -135,7 +151,9 @@ def _table(advice: Advice, confidence: float) -> list[str]:
 
 
 def _remarks(advice: Advice) -> Iterator[str]:
-    best, rivals, points = advice["recommended"], advice["runners_up"], 100 * advice.get("gain", 0)
+    best = advice["recommended"]
+    rivals = advice["runners_up"]
+    points = 100 * advice.get("gain", 0)
     if best and "kinematics" in best:
         yield "That is " + ", ".join(f"{name} {value:.5g}" for name, value in best["kinematics"].items()) + "."
     chance = f"{min(advice.get('chance_better') or 0, 0.99):.0%}"

@@ -2,17 +2,27 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from metaopt import Bools, Budget, Categorical, Coding, Floats, InputError, Ints, Ordered, Problem, Space, Values
+from metaopt import (
+    Bools,
+    Budget,
+    Categorical,
+    Coding,
+    Floats,
+    InputError,
+    Ints,
+    Ordered,
+    Problem,
+    Scores,
+    Space,
+    Values,
+)
 from metaopt_problems.process.credible import Belief, MainEffects
 from metaopt_problems.process.levels import Combinations, Levels, middle
 from metaopt_problems.process.log import Log
-
-if TYPE_CHECKING:
-    from metaopt_problems.process.problem import Process
+from metaopt_problems.process.question import Question
 
 MOST_STRATA = 200
 
@@ -23,8 +33,9 @@ class Choice(Problem):
     direction = "maximize"
     constrained = True
 
-    def __init__(self, spec: Process, log: Log) -> None:
-        self.spec, self.log = spec, log
+    def __init__(self, spec: Question, log: Log) -> None:
+        self.spec = spec
+        self.log = log
         runs = len(log.good)
         bins = spec.bins or int(np.clip((runs / 10) ** (1 / len(log.settings)), 2, 6))  # some ten runs to a cell
         self.settings = [Levels.cut(column, bins, log.limits.get(column.name)) for column in log.settings]
@@ -43,15 +54,17 @@ class Choice(Problem):
         self.space = Space(
             {each.name: (Categorical if each.is_label else Ordered)(each.values) for each in self.settings}
         )
-        scores, violation = self.evaluate(self.tried.levels)
-        self.ranking: Ints = np.flatnonzero(violation == 0)[np.argsort(-scores[violation == 0], kind="stable")]
+        scores = self.evaluate(self.tried.levels)
+        feasible = np.flatnonzero(scores.violation == 0)
+        self.ranking: Ints = feasible[np.argsort(-scores.objectives[feasible], kind="stable")]
         if len(self.ranking) and not spec.untried:
-            self.optimum = float(scores[self.ranking[0]])
+            self.optimum = float(scores.objectives[self.ranking[0]])
         choices = math.prod(len(each.values) for each in self.settings) if spec.untried else len(self.tried)
         self.suggested_budget = Budget(evaluations=min(max(2000, 50 * choices), 200_000))
 
     @property
     def tail(self) -> float:
+        """The probability beyond either end of an interval."""
         return (1 - self.spec.confidence) / 2
 
     def _adjusted_belief(self, strata: Combinations) -> Belief:
@@ -73,6 +86,7 @@ class Choice(Problem):
         return None, np.append(by_combination[middles], middle(values))
 
     def removal_rates(self, levels: Ints) -> Floats | None:
+        """The removal rate of each combination, if the config asks for one."""
         if self.spec.removal_rate is None:
             return None
         index = self.tried.find(levels)
@@ -80,21 +94,25 @@ class Choice(Problem):
         return self.spec.removal_rate.rate(factors)
 
     def belief_in(self, levels: Ints) -> Belief:
+        """The belief in the share of good parts of each combination, tried or not."""
         index = self.tried.find(levels)
         belief = self.belief[index]
         if self.guess:
             guess = self.guess.belief(levels[index < 0])
-            belief.mean[index < 0], belief.variance[index < 0] = guess.mean, guess.variance
+            belief.mean[index < 0] = guess.mean
+            belief.variance[index < 0] = guess.variance
         return belief
 
-    def breaches(self, levels: Ints) -> Floats:
-        """How far each combination is from keeping the limits and the removal rate."""
-        breach: Floats = np.sum([~each.allowed[levels[:, place]] for place, each in enumerate(self.settings)], 0, float)
-        if self.spec.removal_rate and (rates := self.removal_rates(levels)) is not None:
-            breach += self.spec.removal_rate.relative_excess(rates)
-        return breach
+    def limit_constraints(self, levels: Ints) -> list[Floats]:
+        """A column for each limited setting and each limit on the removal rate, at most 0 where it is kept."""
+        limited = [(place, each) for place, each in enumerate(self.settings) if each.name in self.log.limits]
+        constraints = [np.where(each.allowed[levels[:, place]], 0.0, 1.0) for place, each in limited]
+        rates = self.removal_rates(levels)
+        if self.spec.removal_rate and rates is not None:
+            constraints += self.spec.removal_rate.constraints(rates)
+        return constraints
 
-    def evaluate(self, values: Values) -> tuple[Floats, Floats]:
+    def evaluate(self, values: Values) -> Scores:
         index = self.tried.find(values)
         is_new: Bools = index < 0
         if self.network:
@@ -103,8 +121,9 @@ class Choice(Problem):
             scores = np.where(is_new, 0, self.bounds[index])
             if self.guess:
                 scores[is_new] = self.guess.belief(values[is_new]).quantile(self.tail)
-        lacks_support = np.where(is_new, not self.guess or not self.good.any(), self.good[index] == 0)
-        return scores, self.breaches(values) + lacks_support
+        can_guess = self.guess is not None and self.good.any()
+        is_supported = np.where(is_new, can_guess, self.good[index] > 0)
+        return Scores(scores, np.column_stack([*self.limit_constraints(values), 1.0 - is_supported]))
 
     def prior(self, space: Space) -> Coding | None:
         """Tried combinations, the better ranked the more often: among all, the best may be a needle in a haystack."""
@@ -129,10 +148,13 @@ class AmongRows:
         self.ends: list[Ints] = [block.searchsorted(block, "right") for block in blocks]
 
     def decode(self, genes: Floats) -> Values:
-        start, end = np.zeros(len(genes), np.intp), np.full(len(genes), len(self.rows))
+        """The row that each row of `genes` picks."""
+        start = np.zeros(len(genes), np.intp)
+        end = np.full(len(genes), len(self.rows))
         for gene, starts, ends in zip(genes.T, self.starts, self.ends, strict=True):
             row = np.minimum(start + (gene * (end - start)).astype(np.intp), end - 1)
-            start, end = starts[row], ends[row]
+            start = starts[row]
+            end = ends[row]
         return self.rows[start]
 
     def encode(self, values: Values) -> Floats:
@@ -140,4 +162,5 @@ class AmongRows:
         rows = np.array([np.abs(self.rows - point).sum(axis=1).argmin() for point in values], np.intp)
         starts = np.column_stack([np.zeros(len(rows)), *(each[rows] for each in self.starts)])
         ends = np.column_stack([np.full(len(rows), len(self.rows)), *(each[rows] for each in self.ends)])
-        return np.asarray(((starts + ends)[:, 1:] / 2 - starts[:, :-1]) / (ends - starts)[:, :-1])
+        middles = (starts + ends) / 2
+        return np.asarray((middles[:, 1:] - starts[:, :-1]) / (ends - starts)[:, :-1])

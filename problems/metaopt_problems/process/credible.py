@@ -18,6 +18,10 @@ LOG_PRIOR = np.log(MEANS * (1 - MEANS)) - 0.3 * np.log(CONCENTRATIONS)
 LONERS = 0.1  # the prior share of settings that are unlike the rest, and may have any rate
 
 
+def _beta_parameters(mean: Floats, concentration: Floats) -> tuple[Floats, Floats]:
+    return mean * concentration, (1 - mean) * concentration
+
+
 @dataclass(frozen=True)
 class Belief:
     """Beta distributions for shares of good parts, by their moments."""
@@ -27,6 +31,7 @@ class Belief:
 
     @classmethod
     def beta(cls, good: Floats, bad: Floats) -> Self:
+        """The distributions Beta(good, bad)."""
         mean = good / (good + bad)
         return cls(mean, mean * (1 - mean) / (good + bad + 1))
 
@@ -37,14 +42,15 @@ class Belief:
             np.column_stack([good, runs - good]), axis=0, return_inverse=True, return_counts=True
         )
         wins, losses = pairs.T[:, :, None]
-        a, b = MEANS * CONCENTRATIONS, (1 - MEANS) * CONCENTRATIONS
+        a, b = _beta_parameters(MEANS, CONCENTRATIONS)
         as_member = np.log1p(-LONERS) + betaln(a + wins, b + losses) - betaln(a, b)
         as_loner = np.log(LONERS) + betaln(1 + wins, 1 + losses)
         evidence = np.logaddexp(as_member, as_loner)
         on_grid = softmax(repeats @ evidence + LOG_PRIOR)
         weights = on_grid * np.exp(as_member - evidence)
         loner_weight = np.exp(as_loner - evidence) @ on_grid
-        member, loner = cls.beta(a + wins, b + losses), cls.beta(1.0 + wins[:, 0], 1.0 + losses[:, 0])
+        member = cls.beta(a + wins, b + losses)
+        loner = cls.beta(1.0 + wins[:, 0], 1.0 + losses[:, 0])
         mean = (weights * member.mean).sum(axis=1) + loner_weight * loner.mean
         variance = (weights * (member.variance + (member.mean - mean[:, None]) ** 2)).sum(axis=1)
         variance += loner_weight * (loner.variance + (loner.mean - mean) ** 2)
@@ -65,10 +71,12 @@ class Belief:
 
     @property
     def shape(self) -> tuple[Floats, Floats]:
+        """The two parameters of each beta distribution."""
         concentration = self.mean * (1 - self.mean) / self.variance - 1
-        return self.mean * concentration, (1 - self.mean) * concentration
+        return _beta_parameters(self.mean, concentration)
 
     def quantile(self, share: float | Floats) -> Floats:
+        """The value below which each distribution has this `share` of its probability."""
         return np.asarray(betaincinv(*self.shape, share))
 
     def chance_above(self, other: Self) -> float:
@@ -86,17 +94,20 @@ class MainEffects:
         self.offsets = np.cumsum(counts) - counts
         indicators = np.zeros((len(levels), counts.sum()))
         np.put_along_axis(indicators, levels + self.offsets, 1, axis=1)
-        is_good, weights = np.repeat([1, 0], len(levels)), np.r_[good, runs - good] + 0.01
+        is_good = np.repeat([1, 0], len(levels))
+        weights = np.r_[good, runs - good] + 0.01
         model = LogisticRegression(max_iter=1000).fit(np.tile(indicators, (2, 1)), is_good, weights)
-        self.intercept, self.effects = model.intercept_[0], model.coef_[0]
+        self.intercept = model.intercept_[0]
+        self.effects = model.coef_[0]
         # A guess is worth as many runs as the tried combinations' agreement with it supports, and at most ten.
-        guess = self._mean(levels)
-        a, b = np.outer(worth := np.geomspace(1, 10, 8), guess), np.outer(worth, 1 - guess)
-        self.worth = worth[(betaln(a + good, b + runs - good) - betaln(a, b)).sum(axis=1).argmax()]
+        worths = np.geomspace(1, 10, 8)
+        a, b = _beta_parameters(self._mean(levels), worths[:, None])
+        log_evidence = (betaln(a + good, b + runs - good) - betaln(a, b)).sum(axis=1)
+        self.worth = worths[log_evidence.argmax()]
 
     def _mean(self, levels: Ints) -> Floats:
         return np.asarray(expit(self.intercept + self.effects[levels + self.offsets].sum(axis=1)).clip(0.02, 0.98))
 
     def belief(self, levels: Ints) -> Belief:
-        mean = self._mean(levels)
-        return Belief.beta(self.worth * mean, self.worth * (1 - mean))
+        """The guess at each row of `levels`."""
+        return Belief.beta(*_beta_parameters(self._mean(levels), self.worth))

@@ -9,6 +9,7 @@ COLOURS = {"recommended": "#1f4e8c", "usual": "#c8641b", "others": "0.55"}
 
 
 def quality_figures(steps: list[Advice], confidence: float) -> dict[str, Figure]:
+    """A figure for each work step that has advice, by caption."""
     return {
         "Quality by setting" + (f": {advice['step']}" if advice["step"] else ""): _figure(advice, confidence)
         for advice in steps

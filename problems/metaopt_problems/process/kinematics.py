@@ -8,10 +8,12 @@ from typing import Any
 from pydantic import Field
 
 from metaopt import Component, InputError
-from metaopt_problems.table import Name, unit_of
+from metaopt_problems.table import Column, Name, fold, unit_of
+from metaopt_problems.table.units import conflict
 
 UNITS = {"n": "r/min", "d": "mm", "Vf": "mm/min", "Vc": "m/min", "fz": "mm"}
-OTHER_UNITS = re.compile(r"([cm\N{GREEK SMALL LETTER MU}u]?m|in(ch)?|ft)(/(s|min))?|mm/(r|rev)|(r|1)/s|ipm|ipt|sfm|hz")
+# Each language has its own word for revolutions, so only what is surely another unit is refused.
+OTHER_UNITS = re.compile(r'([cmμu]?m|in(ch|ches)?|ft|")(/(s|min|r|rev|tooth))?|(r|rev|rad|1)/s|ip[mrt]|sfm|hz')
 
 
 class Kinematics(Component):
@@ -25,10 +27,13 @@ class Kinematics(Component):
     fz: Name | None = Field(None, description="Feed per tooth in mm.")
 
 
-def check_unit(symbol: str, header: str) -> None:
-    needed, unit = UNITS.get(symbol), unit_of(header)
-    if needed and unit != needed and OTHER_UNITS.fullmatch(unit) and not (symbol == "fz" and unit.startswith("mm/r")):
-        raise InputError(f'{symbol} must be in {needed}, unlike the column "{header}"', ("convert", symbol))
+def check_unit(symbol: str, column: Column) -> None:
+    """Refuse a column whose header or cells give another unit than the formulas take for `symbol`."""
+    unit = fold(column.unit) or unit_of(column.name)
+    is_feed_per_edge = symbol == "fz" and re.match("mm/[rt]", unit)  # in turning, that is per revolution
+    if OTHER_UNITS.fullmatch(unit) and conflict(unit, UNITS.get(symbol, "")) and not is_feed_per_edge:
+        message = f'{symbol} must be in {UNITS[symbol]}, but "{column.name}" is in {unit}'
+        raise InputError(message, ("convert", symbol))
 
 
 def converted(known: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Discretising columns, and counting the runs of each combination."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -26,9 +26,7 @@ class Levels:
     def cut(cls, column: Column, bins: int, limit: Condition | None = None) -> Self:
         """Bins hold about equally many runs, and none straddles a limit."""
         distinct, of_run = np.unique(column.values, return_inverse=True)
-        allowed = (
-            limit.holds(Column(column.name, distinct, column.categories)) if limit else np.ones(len(distinct), bool)
-        )
+        allowed = limit.holds(replace(column, values=distinct)) if limit else np.ones(len(distinct), bool)
         if column.categories is not None:
             return cls(column.name, of_run, [column.categories[int(each)] for each in distinct], None, allowed, True)
         if len(distinct) <= max(MOST_KEPT, bins):
@@ -42,12 +40,14 @@ class Levels:
         return cls(column.name, of_run, [plain(middle(each)) for each in members], ranges, allowed[starts], False)
 
     def describe(self, level: int) -> str:
+        """The name and value of a level, with the range of its bin."""
         value = self.values[level] if self.is_label else f"{self.values[level]:g}"
         low, high = self.ranges[level] if self.ranges else (0, 0)
         return f"{self.name} {value}" + (f" ({low:g} to {high:g})" if low < high else "")
 
 
 def plain(value: float) -> float:
+    """A whole number as an int, so that it is shown without a decimal point."""
     return int(value) if value % 1 == 0 and abs(value) < 1e15 else float(value)
 
 

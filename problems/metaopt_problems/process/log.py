@@ -1,17 +1,15 @@
 """From a table and a config to the runs that bear on the question."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from metaopt import Bools, Floats, InputError
-from metaopt_problems.process.kinematics import check_unit, converted
+from metaopt_problems.process.kinematics import UNITS, check_unit, converted
+from metaopt_problems.process.question import Question
 from metaopt_problems.table import Column, Condition, blame, find_name, stem
 from metaopt_problems.table.numbers import parse
-
-if TYPE_CHECKING:
-    from metaopt_problems.process.problem import Process
+from metaopt_problems.table.units import unit_in_name
 
 MOST_STEPS = 200
 MOST_SUSPECT_LABELS = 10
@@ -38,8 +36,9 @@ class Log:
 class LogReader:
     """Looks up the columns that a config names, and those that follow from them by `convert`."""
 
-    def __init__(self, spec: Process) -> None:
-        self.spec, self.table = spec, spec.table
+    def __init__(self, spec: Question) -> None:
+        self.spec = spec
+        self.table = spec.table
         self.used: dict[str, Column] = {}
         self.derived: dict[str, Column] = {}
         self.symbols: dict[str, str] = {}
@@ -49,18 +48,21 @@ class LogReader:
             # Equal feeds per tooth from different speeds must not differ in their last bits.
             rounded = np.array([float(f"{value:.12g}") for value in values.tolist()])
             self.kinematics[symbol] = rounded
-            if logged := next((name for name in self.table.names if stem(name) == stem(symbol)), None):
+            logged = next((name for name in self.table.names if stem(name) == stem(symbol)), None)
+            if logged:
                 self._check_agreement(logged, rounded)
                 self.symbols[logged] = symbol
             else:
-                self.derived[symbol], self.symbols[symbol] = Column(symbol, rounded), symbol
+                self.derived[symbol] = Column(symbol, rounded, unit=UNITS[symbol])
+                self.symbols[symbol] = symbol
         if spec.convert and len(self.kinematics) == len(given):
             message = "nothing follows from these; Vc and n need each other and d, fz and Vf each other, n and z"
             raise InputError(message, ("convert",))
 
     def _check_agreement(self, name: str, derived: Floats) -> None:
         logged = self.table.numbers(name)
-        if (is_off := np.abs(logged - derived) > ROUNDED_BY * derived).any():
+        is_off = np.abs(logged - derived) > ROUNDED_BY * derived
+        if is_off.any():
             at = is_off.argmax()
             found = f"{name} is {logged[at]:g} in row {self.table.row_numbers[at]}"
             raise InputError(f"{found}, but convert gives {derived[at]:.4g}; check its columns and units", ("convert",))
@@ -70,7 +72,7 @@ class LogReader:
         if constant is None:
             column = self.numbers(name, "convert", symbol)
             self.symbols[column.name] = symbol
-            check_unit(symbol, column.name)
+            check_unit(symbol, column)
         values = column.values if constant is None else np.full(len(self.table), constant)
         if (values <= 0).any():
             row = self.table.row_numbers[(values <= 0).argmax()]
@@ -78,18 +80,26 @@ class LogReader:
         return values
 
     def column(self, name: str, *place: str) -> Column:
+        """A logged or derived column. `place` is the key of the config that names it."""
         with blame(*place):
             found = find_name(name, [*self.derived, *self.table.names], f"{self.table.source} has no column")
+            if found not in self.derived:
+                self.table.find(name)  # which compares a unit in the name with that of the cells
+            elif found != name:
+                check_unit(found, replace(self.derived[found], name=name, unit=unit_in_name(name)))
         if found not in self.used:
             self.used[found] = self.derived.get(found) or self.spec.column(found)
         return self.used[found]
 
     def numbers(self, name: str, *place: str) -> Column:
-        if (column := self.column(name, *place)).categories is not None:
+        """Like `column`, refusing one of labels."""
+        column = self.column(name, *place)
+        if column.categories is not None:
             raise InputError(f"{column.name} holds no numbers", place)
         return column
 
     def holds(self, key: str, conditions: dict[str, Condition]) -> dict[str, Bools]:
+        """For each of the `conditions` under `key`, by its column, which rows meet it."""
         held = {}
         for name, condition in conditions.items():
             column = self.column(name, key, name)
@@ -102,12 +112,14 @@ class LogReader:
         spec = self.spec
         settings = [self.column(name, "settings") for name in spec.settings]
         confounders = [self.column(name, "confounders") for name in spec.confounders]
-        meets, context = self.holds("quality", spec.quality), self.holds("context", spec.context)
+        meets = self.holds("quality", spec.quality)
+        context = self.holds("context", spec.context)
         names = [each.name for each in settings]
         _check_roles({"settings": names, "quality": [*meets], "confounders": [each.name for each in confounders]})
         _check_roles({"settings": names, "quality": [*meets], "context": [*context]})
         limits = dict(zip(self.holds("limits", spec.limits), spec.limits.values(), strict=True))
-        if stray := [name for name in limits if name not in names]:
+        stray = [name for name in limits if name not in names]
+        if stray:
             raise InputError(f"{stray[0]} is no setting; to pick runs by another column, use `context`", ("limits",))
         factors = [self.numbers(name, "removal_rate") for name in spec.removal_rate.of] if spec.removal_rate else []
         step = self.table.categories(spec.find("step", [spec.step])[0]) if spec.step else None
@@ -122,7 +134,8 @@ class LogReader:
         unnamed = self._unnamed_labels(step)
         logs = []
         for label, in_step in _steps(step, complete).items():
-            if not (rows := in_step & in_context).any():
+            rows = in_step & in_context
+            if not rows.any():
                 notes.append(f"{label} has no run in this context.")
                 continue
             log = Log(
@@ -151,7 +164,7 @@ class LogReader:
 
 def _cut(column: Column, rows: Bools) -> Column:
     """Unlike `Column.at`, this keeps every category, so that a limit may name one that a step never used."""
-    return Column(column.name, column.values[rows], column.categories)
+    return replace(column, values=column.values[rows])
 
 
 def _steps(step: Column | None, complete: Bools) -> dict[str | None, Bools]:

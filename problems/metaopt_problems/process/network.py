@@ -27,7 +27,8 @@ class Network:
             message = f"quality's table would have more than {MOST_COMBINATIONS:,} rows; use fewer settings or bins"
             raise InputError(message, ("objective",))
         # Nodes are numbered, because pgmpy breaks ties in the order of a set, which for text varies between runs.
-        frame, quality = pd.DataFrame(dict(enumerate(setting.of_run for setting in settings))), len(settings)
+        frame = pd.DataFrame(dict(enumerate(setting.of_run for setting in settings)))
+        quality = len(settings)
         edges = []
         if len(good) > 1:
             search = HillClimbSearch(scoring_method="bic-d", return_type="dag", show_progress=False)

@@ -1,43 +1,50 @@
 """A table whose columns are read as text, numbers or categories."""
 
-import math
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from metaopt import Bools, Floats, InputError
-from metaopt_problems.table import numbers
-from metaopt_problems.table.cells import file_cells, frame_columns
-from metaopt_problems.table.layout import Layout, lay_out
-from metaopt_problems.table.names import find_name, fold, stem
+from metaopt_problems.table import numbers, units
+from metaopt_problems.table.layout import Layout
+from metaopt_problems.table.names import find_name, fold
+from metaopt_problems.table.quantities import CELLS_SAMPLED, BadCell, Notation, common_unit
 
-CELLS_SAMPLED = 500
+# A workbook's error values are blanks, and so is the text that they are saved as.
+BLANKS = {"", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!", "#zahl!"}
+ROWS_NAMED = 5
 
 
 @dataclass(frozen=True)
 class Column:
-    """Numbers, or indices into `categories`; NaN where a cell is blank or missing."""
+    """Numbers in some `unit`, or indices into `categories`; NaN where a cell is blank or missing."""
 
     name: str
     values: Floats
     categories: tuple[str, ...] | None = None
+    unit: str = ""  # as the cells or the header give it, if they do
 
     def at(self, rows: Bools) -> Column:
         """The column in some of its complete rows, with only the categories that occur there."""
         if self.categories is None:
-            return Column(self.name, self.values[rows])
+            return replace(self, values=self.values[rows])
         present, values = np.unique(self.values[rows], return_inverse=True)
         return Column(self.name, values.astype(float), tuple(self.categories[int(index)] for index in present))
 
 
 class Table:
-    """Named columns of cells. A column is interpreted only when asked for, so an unused one cannot fail."""
+    """Named columns of cells, made by `read_table`. A column is interpreted only when it is asked for.
+
+    Attributes:
+        source: What messages call the table.
+        names: The names of the columns.
+        row_numbers: For each row of data, its number in the file.
+        notes: Sentences on what was passed over or taken for granted so far.
+        separator: What stood between the cells of a text file, else "".
+    """
 
     def __init__(
         self, source: str, layout: Layout, missing: Sequence[str | float], decimal: str | None, separator: str = ""
@@ -46,20 +53,41 @@ class Table:
         self.names = layout.names
         self.row_numbers = layout.row_numbers
         self.notes = layout.notes
-        self._columns = layout.columns
+        self.separator = separator
+        self._layout = layout
         self._cells = dict(zip(layout.names, layout.columns, strict=True))
-        self._missing = {str(code).strip().casefold() for code in missing} | {""}
+        self._missing = {str(code).strip().casefold() for code in missing} | BLANKS
         self._decimal = decimal
-        self._separator = separator
 
     def __len__(self) -> int:
         return len(self.row_numbers)
 
+    @cached_property
+    def notation(self) -> Notation:
+        """What the options and the cells tell about the decimal mark."""
+        stride = 1 + len(self) // CELLS_SAMPLED
+        sample = {cell for cells in self._layout.columns for cell in cells[::stride] if "." in cell or "," in cell}
+        if self.separator:  # in a workbook, text such as "0,2 mm" says nothing about the cells that are numbers
+            sample = {numbers.split_unit(cell)[0] for cell in sample}
+        return Notation(self._decimal, numbers.decimal_mark(sample), self.separator)
+
     def find(self, name: str | int) -> str:
         """The column's name as the table spells it, whatever the letter case, spacing or unit."""
-        if self.names.count(str(name)) > 1:
-            raise InputError(f'{self.source} has more than one column named "{name}"; rename one')
-        return find_name(str(name), self.names, f"{self.source} has no column")
+        wanted = str(name)
+        if self.names.count(wanted) > 1:
+            raise InputError(f'{self.source} has more than one column named "{wanted}"; rename one')
+        found = find_name(wanted, self.names, f"{self.source} has no column")
+        wanted_unit = "" if found == wanted else units.unit_in_name(wanted)
+        if wanted_unit:
+            self.check_unit(found, wanted_unit)
+        return found
+
+    def check_unit(self, name: str, expected: str) -> None:
+        """Refuse a column whose header or cells give another unit than the `expected` one."""
+        typed = (numbers.split_unit(cell)[1] for cell in self._distinct(name) if numbers.is_quantity(cell))
+        own = next(typed, "") or self._stated_unit(name)
+        if units.conflict(own, expected) and units.conflict(own, expected.split("/")[0]):
+            raise InputError(f'{self.source}: {name} has the unit "{own}", but "{expected}" is needed; convert it')
 
     def text(self, name: str | int) -> list[str]:
         """The cells as typed, without surrounding spaces; a blank is an empty string."""
@@ -69,11 +97,12 @@ class Table:
         """Numbers if any cell holds one, else categories. A mix of both is an error that names the row."""
         name = self.find(name)
         first = self._cells[name][0]
-        is_plain = first.casefold() not in self._missing and numbers.is_number(first)  # spares a pass over the column
-        if is_plain or any(numbers.is_quantity(numbers.tidy(cell)) for cell in self._distinct(name)):
-            return Column(name, self.numbers(name))
-        if suffix := numbers.shared_suffix(self._distinct(name)):
-            self.note(f'Column {name} was read as labels. If "{suffix}" is a unit, move it to the header.')
+        begins_with_number = first.casefold() not in self._missing and numbers.is_quantity(first)  # spares a pass
+        if begins_with_number or any(map(numbers.is_quantity, self._distinct(name))):
+            return self.quantities(name)
+        suffixes = {numbers.split_unit(cell)[1] for cell in self._distinct(name)}
+        if len(suffixes) == 1 and suffixes != {""}:
+            self.note(f'Column {name} was read as labels. If "{suffixes.pop()}" is a unit, move it to the header.')
         return self.categories(name)
 
     def categories(self, name: str | int) -> Column:
@@ -83,47 +112,59 @@ class Table:
         keys = {cell: fold(cell) for cell, _ in counts.most_common() if cell.casefold() not in self._missing}
         spelling = {key: cell for cell, key in reversed(keys.items())}
         index = {key: place for place, key in enumerate(sorted(spelling))}
-        if other := next((cell for cell, key in keys.items() if cell != spelling[key]), None):
-            self.note(f'In column {name}, "{other}" was read as "{spelling[keys[other]]}".')
+        respelt = [cell for cell, key in keys.items() if cell != spelling[key]]
+        if respelt:
+            self.note(f'In column {name}, "{respelt[0]}" was read as "{spelling[keys[respelt[0]]]}".')
         values = self._look_up(name, {cell: index[key] for cell, key in keys.items()})
         return Column(name, values, tuple(spelling[key] for key in index))
 
     def numbers(self, name: str | int) -> Floats:
         """The column as floats, NaN where blank or missing; anything else is an error that names the row."""
+        return self.quantities(name).values
+
+    def quantities(self, name: str | int) -> Column:
+        """Like `numbers`, with the unit that they all have. A second unit is an error."""
         name = self.find(name)
-        values = self._plain_numbers(name)
+        unit = self._stated_unit(name)
+        codes = [code for code in map(numbers.parse_ungrouped, self._missing) if code is not None]
+        values = self.notation.plain_numbers(self._cells[name])
         if values is None:
-            cells = self._distinct(name)
-            unit = numbers.shared_suffix(tidy := [numbers.tidy(cell) for cell in cells])
-            bare = [numbers.without(unit, cell) for cell in tidy]
-            mark = self._decimal or numbers.decimal_mark(bare[:CELLS_SAMPLED]) or self._usual_mark
-            parsed = {cell: self._number(name, cell, text, mark) for cell, text in zip(cells, bare, strict=True)}
-            values = self._look_up(name, parsed)
-        codes = map(numbers.parse_ungrouped, self._missing)
-        values[np.isin(values, [code for code in codes if code is not None])] = np.nan
-        return values
+            parts = {cell: numbers.split_unit(cell) for cell in self._distinct(name)}
+            texts = {cell: number for cell, (number, _) in parts.items()}
+            try:
+                unit = common_unit(parts, unit)
+                values = self._look_up(name, self.notation.read(texts))
+            except BadCell as fault:
+                raise InputError(f"{self.where(name, fault.cell)}: {fault}") from None
+            if self.notation.is_assumed and len(texts) > 2 and all(map(numbers.UNDECIDED.fullmatch, texts.values())):
+                self.note(f'The points in {name} were read as decimal marks; if they group, write `decimal: ","`.')
+        values[np.isin(values, codes)] = np.nan
+        return Column(name, values, unit=unit)
 
     def complete_rows(self, columns: Sequence[Column]) -> tuple[Bools, list[str]]:
         """Which rows have a value in all of `columns`, and a note on those that do not."""
         blank = {column.name: np.isnan(column.values) for column in columns}
-        lacking = np.logical_or.reduce(list(blank.values()))
-        if not lacking.any():
-            return ~lacking, []
+        is_lacking = np.logical_or.reduce(list(blank.values()))
+        lacking = np.flatnonzero(is_lacking)
+        if not len(lacking):
+            return ~is_lacking, []
         where = ", ".join(name for name, rows in blank.items() if rows.any())
-        rows = [str(self.row_numbers[row]) for row in np.flatnonzero(lacking)[:5]] + ["..."] * int(lacking.sum() > 5)
-        note = f"{lacking.sum():,} of {len(self):,} rows lack a value in {where} and were left out"
-        return ~lacking, [f"{note} (row {', '.join(rows)})."]
+        rows = ", ".join(str(self.row_numbers[row]) for row in lacking[:ROWS_NAMED])
+        if len(lacking) > ROWS_NAMED:
+            rows += ", ..."
+        note = f"{len(lacking):,} of {len(self):,} rows lack a value in {where} and were left out (row {rows})."
+        return ~is_lacking, [note]
 
     def plain_columns(self, numeric: Sequence[str]) -> list[list[str]]:
         """All columns as typed, for a comma-separated copy of the table.
 
         Those that show decimal commas, or are known to be `numeric`, get points. In others, 12.100 may be a name.
         """
-        if (self._decimal or self._usual_mark) != ",":
-            return self._columns
+        if self.notation.mark != ",":
+            return self._layout.columns
         return [
             list(map(numbers.with_point, cells)) if name in numeric or "," in "".join(cells) else cells
-            for name, cells in zip(self.names, self._columns, strict=True)
+            for name, cells in zip(self.names, self._layout.columns, strict=True)
         ]
 
     def where(self, name: str, cell: str) -> str:
@@ -131,77 +172,15 @@ class Table:
         return f"{self.source}, row {self.row_numbers[self._cells[name].index(cell)]}, column {name}"
 
     def note(self, note: str) -> None:
-        self.notes += [note] * (note not in self.notes)
+        """Add a sentence to `notes`, once."""
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def _stated_unit(self, name: str) -> str:
+        return units.unit_in_name(name) or self._layout.units.get(name, "")
 
     def _distinct(self, name: str) -> list[str]:
         return [cell for cell in dict.fromkeys(self._cells[name]) if cell.casefold() not in self._missing]
 
     def _look_up(self, name: str, values: dict[str, float]) -> Floats:
         return np.array([values.get(cell, np.nan) for cell in self._cells[name]], dtype=float)
-
-    def _plain_numbers(self, name: str) -> Floats | None:
-        """The fast path, for a full column of numbers without grouping in the table's own notation."""
-        cells, mark = self._cells[name], self._decimal or self._usual_mark
-        if mark is None or "".join(cells).encode().translate(None, f"0123456789+-eE{mark}".encode()):
-            return None
-        try:
-            pointed = cells if mark == "." else "\n".join(cells).replace(",", ".").split("\n")
-            values = np.fromiter(map(float, pointed), float)
-        except ValueError:
-            return None
-        return values if np.isfinite(values).all() else None
-
-    @cached_property
-    def _usual_mark(self) -> str | None:
-        sample = (cell for cells in self._cells.values() for cell in cells[:: 1 + len(self) // CELLS_SAMPLED])
-        # Semicolons come from places where a point may group thousands.
-        return numbers.decimal_mark(set(sample)) or (None if self._separator == ";" else ".")
-
-    def _number(self, name: str, cell: str, text: str, mark: str | None) -> float:
-        if not self._decimal and numbers.UNDECIDED.fullmatch(text) and not (mark and mark in text):
-            raise InputError(
-                f'{self.where(name, cell)}: "{cell}" could have a decimal mark or a thousands separator; '
-                'write `decimal: "."` or `decimal: ","`, or retype it'
-            )
-        value = numbers.parse(text, mark or ".")
-        if value is not None and math.isfinite(value):
-            return value
-        if numbers.is_number(text):
-            raise InputError(f'{self.where(name, cell)}: "{cell}" is not written like the other numbers; retype it')
-        shown = " ".join(cell.split())[:40]
-        raise InputError(
-            f'{self.where(name, cell)}: "{shown}" is not a number; correct it, list it under `missing`, '
-            "or list the column under `categories` if it holds labels"
-        )
-
-
-def read_table(
-    source: str | PathLike[str] | Any,
-    *,
-    sheet: str | int | None = None,
-    header: bool | None = None,
-    missing: Sequence[str | float] = (),
-    decimal: str | None = None,
-    encoding: str | None = None,
-    expected: Collection[str] = (),
-    measured: bool = True,
-) -> Table:
-    """Read CSV, TSV or whitespace-separated text, an xlsx or xls workbook, or a pandas DataFrame.
-
-    `sheet` is a name or a number from 1; by default the first that holds a table. `header=False` declares that
-    there are no column names, and the columns are then "1", "2", ...; `header=True` accepts numbers as names.
-    `missing` lists the codes that stand for a blank, and `decimal` settles whether "1,234" is one or a thousand.
-    `encoding` is needed only for text that is neither Unicode nor Windows-1252. Column names that are `expected`
-    tell the sheet and the header's row. Only a `measured` table may have rows of units and of totals.
-    """
-    if isinstance(source, str | PathLike):
-        wanted = set(map(stem, expected))
-        cells = file_cells(Path(source).expanduser(), sheet, encoding, wanted)
-        return Table(cells.source, lay_out(cells, header, wanted, measured), missing, decimal, cells.separator)
-    if not hasattr(source, "columns"):
-        raise InputError(f"a table is a path or a DataFrame, not {type(source).__name__}")
-    if source.empty:
-        raise InputError("the DataFrame is empty")
-    names = [str(name).strip() for name in source.columns]
-    layout = Layout(names, frame_columns(source), list(range(1, len(source) + 1)))
-    return Table("the DataFrame", layout, missing, decimal)

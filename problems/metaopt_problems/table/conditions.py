@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 from metaopt import Bools, Component, Floats, InputError
 from metaopt_problems.table.columns import Column
 from metaopt_problems.table.names import find_name
-from metaopt_problems.table.numbers import is_number, parse
+from metaopt_problems.table.numbers import is_number, parse, split_unit
 from metaopt_problems.table.spec import Names
+from metaopt_problems.table.units import conflict
 
 ROUNDING = 1e-9  # 220 x 0.08 x 0.7 must count as 12.32
 
@@ -29,17 +30,25 @@ class Range(Component):
 
     @property
     def limits(self) -> tuple[float, float]:
+        """The least and the greatest value, infinite where there is no limit."""
         return -np.inf if self.min is None else self.min, np.inf if self.max is None else self.max
 
-    def excess(self, values: Floats) -> Floats:
-        """How far each value lies beyond the limits."""
-        low, high = self.limits
-        return np.asarray(np.maximum(np.maximum(low - values, values - high) - ROUNDING * np.abs(values), 0))
+    def contains(self, values: Floats) -> Bools:
+        """Which values lie within the limits."""
+        is_within = ~np.isnan(values)
+        for beyond in self._beyond(values):
+            is_within &= beyond <= 0
+        return is_within
 
-    def relative_excess(self, values: Floats) -> Floats:
-        """The excess on a scale from 0 to 1, so that those of different quantities can be added."""
-        excess = self.excess(values)
-        return np.asarray(excess / (excess + np.abs(values) + 1e-300))
+    def constraints(self, values: Floats) -> list[Floats]:
+        """A column for each limit, at most 0 where it holds. All lie in [-1, 1], whatever the quantity's size."""
+        size = np.abs(values)
+        return [beyond / (np.abs(beyond) + size + 1e-300) for beyond in self._beyond(values)]
+
+    def _beyond(self, values: Floats) -> list[Floats]:
+        below = [] if self.min is None else [self.min - values]
+        above = [] if self.max is None else [values - self.max]
+        return [distance - ROUNDING * np.abs(values) for distance in below + above]
 
 
 class Condition(Range):
@@ -62,12 +71,16 @@ class Condition(Range):
             raise InputError("a condition needs min, max or is")
         return self
 
-    def numbers(self, name: str) -> list[float]:
-        """`allowed`, for a column of numbers."""
-        values = [parse(text, ".") for text in self.allowed]
-        if None in values:
-            raise InputError(f'{name} holds numbers, so it is never "{self.allowed[values.index(None)]}"')
-        return [value for value in values if value is not None]
+    def numbers(self, name: str, unit: str) -> list[float]:
+        """`allowed`, for a column of numbers in this `unit`, which they may repeat."""
+        values = []
+        for text in self.allowed:
+            number, own_unit = split_unit(text)
+            value = parse(number, ".")
+            if value is None or (own_unit and not unit) or conflict(own_unit, unit):
+                raise InputError(f'{name} holds numbers{f" in {unit}" if unit else ""}, so it is never "{text}"')
+            values.append(value)
+        return values
 
     def labels(self, name: str, categories: Sequence[str]) -> list[str]:
         """`allowed`, as a column of labels spells them."""
@@ -76,17 +89,19 @@ class Condition(Range):
         return [find_name(label, categories, f"{name} is never", is_label=True) for label in self.allowed]
 
     def holds(self, column: Column) -> Bools:
+        """Which rows of `column` meet the condition."""
         if column.categories is not None:
             indices = [column.categories.index(label) for label in self.labels(column.name, column.categories)]
             return np.isin(column.values, indices)
-        is_allowed = np.isin(column.values, self.numbers(column.name)) if self.allowed else True
-        return np.asarray((self.excess(column.values) == 0) & is_allowed)
+        is_allowed = np.isin(column.values, self.numbers(column.name, column.unit)) if self.allowed else True
+        return np.asarray(self.contains(column.values) & is_allowed)
 
     def __str__(self) -> str:
-        parts = [
-            f"{word} {value:g}" for word, value in (("at least", self.min), ("at most", self.max)) if value is not None
-        ]
-        return " and ".join(parts + [" or ".join(self.allowed)] * bool(self.allowed))
+        ends = {"at least": self.min, "at most": self.max}
+        parts = [f"{words} {value:g}" for words, value in ends.items() if value is not None]
+        if self.allowed:
+            parts.append(" or ".join(self.allowed))
+        return " and ".join(parts)
 
 
 class RemovalRate(Range):
@@ -98,4 +113,5 @@ class RemovalRate(Range):
     factor: float = Field(1, gt=0, description="A constant, such as a width or a change of units.")
 
     def rate(self, factors: Sequence[Floats]) -> Floats:
+        """The rate of each row, from the values of the columns in `of`."""
         return np.asarray(self.factor * np.prod(factors, axis=0))

@@ -15,10 +15,12 @@ def fold(text: str) -> str:
 
 
 def without_unit(name: str) -> str:
+    """A name without its brackets, or what follows a comma or a spaced slash."""
     return UNIT.sub("", name) or name
 
 
 def stem(name: str) -> str:
+    """What is left of a name without its unit, letter case and spacing."""
     return fold(without_unit(name))
 
 
@@ -28,6 +30,7 @@ def count_wanted(row: Iterable[object], stems: set[str]) -> int:
 
 
 def unit_of(name: str) -> str:
+    """What `without_unit` takes off a name, folded and without brackets."""
     return fold(name.removeprefix(without_unit(name))).strip("()[]/,")
 
 
@@ -45,12 +48,16 @@ def matching(wanted: str, names: Sequence[str], is_label: bool = False) -> list[
         lambda name: fold(name) == fold(wanted),
         lambda name: stem(name) == fold(wanted) or fold(name) == fold(bare),
     ]
-    return next(filter(None, (list(filter(matches, names)) for matches in ever_looser)), [])
+    for matches in ever_looser:
+        if found := list(filter(matches, names)):
+            return found
+    return []
 
 
 def find_name(wanted: str, names: Sequence[str], missing: str, is_label: bool = False) -> str:
     """The one of `names` that `wanted` means; `missing` begins the error, such as "log.csv has no column"."""
-    if len(found := matching(wanted, names, is_label)) == 1:
+    found = matching(wanted, names, is_label)
+    if len(found) == 1:
         return found[0]
     if found:
         raise InputError(f'"{wanted}" could mean "{found[0]}" or "{found[1]}"; write it in full, or rename one')

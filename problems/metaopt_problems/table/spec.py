@@ -9,11 +9,16 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from metaopt import InputError, ProblemSpec, locate
-from metaopt_problems.table.columns import Column, Table, read_table
+from metaopt_problems.table.columns import Column, Table
+from metaopt_problems.table.reader import read_table
 
 
 def _texts(value: Any) -> Any:
     return [str(item) for item in (value if isinstance(value, list | tuple) else [value])]
+
+
+def _codes(value: Any) -> Any:
+    return _texts(value.split(", ") if isinstance(value, str) else value)
 
 
 def _file_or_frame(value: Any, info: ValidationInfo) -> Any:
@@ -23,9 +28,7 @@ def _file_or_frame(value: Any, info: ValidationInfo) -> Any:
 Name = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
 Names = Annotated[list[str], BeforeValidator(_texts)]
 """One text or a list of them. Numbers count as text, since they name the columns of a table without a header."""
-Codes = Annotated[
-    list[str], BeforeValidator(lambda value: _texts(value.split(", ") if isinstance(value, str) else value))
-]
+Codes = Annotated[list[str], BeforeValidator(_codes)]
 
 
 @contextmanager
@@ -52,6 +55,7 @@ class TableSpec(ProblemSpec):
 
     @cached_property
     def table(self) -> Table:
+        """The table, read once."""
         options = {name: getattr(self, name) for name in ("sheet", "header", "missing", "decimal", "encoding")}
         with blame("data"):
             return read_table(self.data, expected=self.expected(), **options)
@@ -65,11 +69,13 @@ class TableSpec(ProblemSpec):
         table = self.table
         with blame(key):
             found = [table.find(name) for name in names]
-        if repeated := [name for name in found if found.count(name) > 1]:
+        repeated = [name for name in found if found.count(name) > 1]
+        if repeated:
             raise InputError(f'{key} names the column "{repeated[0]}" twice', (key,))
         return found
 
     def column(self, name: str) -> Column:
+        """A column by its name in the table, as labels if it is listed under `categories`."""
         is_label = name in self.find("categories", self.categories)
         with blame("data"):
             return self.table.categories(name) if is_label else self.table.column(name)

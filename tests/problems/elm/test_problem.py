@@ -1,10 +1,10 @@
 import csv
 import io
-import json
 import subprocess
 import sys
 from pathlib import Path
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,10 +12,10 @@ import pytest
 import metaopt
 from metaopt import InputError
 from metaopt.cli.main import main
-from metaopt_problems.elm.model import load_model
+from metaopt_problems.elm.model_file import load_model
 from metaopt_problems.elm.problem import Elm
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
 def cuts(rows=40, seed=0):
@@ -208,13 +208,44 @@ def test_predict_overwrites_nothing(folder, tmp_path, capsys):
 
 
 def test_a_model_file_is_versioned_and_never_unpickled(folder, tmp_path):
-    arrays = dict(np.load(folder / "model.npz", allow_pickle=False))
-    outline = json.loads(arrays["outline"].tobytes()) | {"format": 99}
-    np.savez(tmp_path / "newer.npz", **arrays | {"outline": np.frombuffer(json.dumps(outline).encode(), np.uint8)})
-    np.savez(tmp_path / "pickled.npz", **arrays | {"array0": np.array([{}], dtype=object)})
+    stored = metaopt.unpack_arrays((folder / "model.npz").read_bytes())
+    (tmp_path / "newer.npz").write_bytes(metaopt.pack_arrays(stored | {"format": 99}))
+    np.savez(tmp_path / "pickled.npz", **dict(np.load(folder / "model.npz")) | {"0": np.array([{}], dtype=object)})
     for name, message in {"newer.npz": "newer metaopt", "pickled.npz": "allow_pickle", "": "holds no model"}.items():
         with pytest.raises(InputError, match=message):
             load_model(tmp_path / name)
+
+
+def test_every_further_search_goes_through_solve_in_a_fixed_order_and_can_be_sent_to_a_worker():
+    def searches():
+        problem = Elm(data=cuts(15), target="F", cross_validation=1, neurons=20).build(np.random.default_rng(0))
+        values = []
+
+        def solve(each, budget=None):
+            sent = cloudpickle.loads(cloudpickle.dumps(each))
+            result = metaopt.Search(sent, "random-search", metaopt.Budget(evaluations=20), seed=0).run()
+            values.append(result.value)
+            return result
+
+        problem.conclude(solve(problem.first), solve)
+        return values
+
+    values = searches()
+    assert len(set(values)) == 2 * (1 + 5)  # two networks, for the test and for each fold
+    assert searches() == values
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_predictions_keep_the_sign_that_all_measurements_have(sign, tmp_path, capsys):
+    depth = np.linspace(0.1, 3, 12)
+    force = 5 + 100 * depth + np.resize([-14, 40, -35, 50], 12)
+    plan = pd.DataFrame({"ap": [0.1, -2]})
+    for name, shift in {"one sign": 0, "both": -30}.items():
+        run(pd.DataFrame({"ap": depth, "F": sign * (force + shift)}), out=tmp_path / name, blend=False)
+        table, _ = predict(tmp_path / name, plan, tmp_path, capsys)
+        least = (sign * table[["F_lower", "F_predicted", "F_upper"]]).min(axis=1)
+        assert (least < 0).all() if shift else (least == 0).all()
+        assert (table.F_lower < table.F_upper).all()
 
 
 def test_a_run_imports_neither_scikit_learn_nor_pandas():

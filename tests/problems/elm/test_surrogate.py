@@ -1,11 +1,14 @@
 import io
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 
 import metaopt
 from metaopt import InputError
+from metaopt_problems.elm.model_file import load_model
 from metaopt_problems.elm.surrogate import Surrogate
 
 RATE = {"of": ["Vc", "f", "ap"]}
@@ -98,7 +101,8 @@ def test_inputs_that_were_tied_stay_tied(cuts, tmp_path):
 def test_a_score_does_not_depend_on_its_batch(force_model):
     problem = Surrogate(models=force_model, minimize="F").build(None)
     values = problem.space.decode(np.random.default_rng(0).random((200, 3)))
-    assert problem.evaluate(values)[0].tolist() == [problem.evaluate(row[None])[0][0].tolist() for row in values]
+    alone = [problem.evaluate(row[None]).objectives[0].tolist() for row in values]
+    assert problem.evaluate(values).objectives.tolist() == alone
 
 
 def test_an_impossible_limit_gives_no_answer(force_model):
@@ -118,3 +122,76 @@ def test_an_impossible_limit_gives_no_answer(force_model):
 def test_bad_input(force_model, parameters, message):
     with pytest.raises(InputError, match=message):
         run(models=force_model, **parameters)
+
+
+def test_each_limit_is_a_constraint_of_its_own(force_model):
+    limits = {"F": {"min": 500, "max": 1000}}
+    problem = Surrogate(models=force_model, maximize="f", limits=limits, removal_rate=RATE | {"min": 50}).build(None)
+    scores = problem.evaluate(np.array([problem.space.row({"Vc": 200, "f": 0.2, "ap": ap}) for ap in (0.6, 1.5, 2.5)]))
+    assert (scores.constraints > 0).tolist() == [[True, False, True], [False, False, False], [False, True, False]]
+
+
+CUBE = np.array(list(product([-1, 1], repeat=3)))
+EDGES = np.array([point for point in product([-1, 0, 1], repeat=3) if np.abs(point).sum() == 2])
+DESIGNS = {
+    "central composite": np.vstack([CUBE, 1.68 * np.eye(3), -1.68 * np.eye(3), [0, 0, 0]]),
+    "Box-Behnken": np.vstack([EDGES, [0, 0, 0]]),
+    "one factor at a time": np.vstack([np.eye(3), -np.eye(3), np.eye(3) / 2, -np.eye(3) / 2]),
+    "factorial": np.array(list(product([-1, 0, 1], repeat=3))),
+}
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_advice_is_no_farther_out_than_the_cuts_and_predict_marks_what_is(design, tmp_path):
+    coded = DESIGNS[design]
+    frame = pd.DataFrame(10 + 2.5 * coded, columns=[*"abc"]).assign(F=100 + 10 * coded.sum(axis=1))
+    result = run(models=train(tmp_path, frame, "F"), minimize="F")
+    radius = np.linalg.norm(coded, axis=1).max()
+    assert np.linalg.norm(result.x - 10) / 2.5 == pytest.approx(radius, rel=0.002)
+    assert result.value == pytest.approx(100 - 10 * radius * 3**0.5, rel=0.01)
+    model = load_model(tmp_path)
+    assert not model.outside(frame[[*"abc"]].to_numpy()).any()
+    assert model.outside(frame[[*"abc"]].min().to_numpy()[None]).all() == (design != "factorial")
+
+
+def test_advice_keeps_out_of_a_corner_that_was_avoided(tmp_path):
+    grid = np.array([point for point in product(np.linspace(0, 1, 6), repeat=2) if sum(point) < 1.01])
+    frame = pd.DataFrame(1.5 + grid, columns=["Vc", "f"]).assign(Q=lambda frame: frame.Vc * frame.f)
+    assert run(models=train(tmp_path, frame, "Q"), maximize="Q").x == pytest.approx([2, 2], abs=0.03)
+
+
+def test_advice_in_a_corner_that_scattered_cuts_just_miss_says_so(force_model):
+    result = run(models=force_model, minimize="F", limits={"Vc": 110})
+    assert result.notes[-1].startswith("This setting lies outside the data")
+    assert pd.read_csv(io.StringIO(result.files["settings.csv"])).outside_training_range[0] == "ap; f; Vc"
+
+
+def test_the_runners_up_differ_by_enough_to_be_set(cuts, force_model):
+    def top(**limits):
+        problem = {"name": "surrogate", "models": force_model, "minimize": "F", "limits": limits}
+        return metaopt.run({"problem": problem, "top": 3, "seed": 1, "budget": {"evaluations": 600}}).top
+
+    entries = top()
+    points = pd.DataFrame([entry["solution"] for entry in entries]) / (cuts.max() - cuts.min())
+    assert len(entries) == 3
+    assert pdist(points, "chebyshev").min() > 0.0499
+    assert entries[0]["value"] <= entries[1]["value"] <= entries[2]["value"] < 1.1 * entries[0]["value"]
+    assert len(top(Vc=200, f=0.2, ap={"is": [1, 2]})) == 2
+
+
+def test_a_model_that_is_trained_in_place_says_what_it_left_out(cuts):
+    frame = cuts.assign(F=force(cuts), Blocks=np.resize([1, 2], 60))
+    result = run(models={"data": frame, "target": "F", "cross_validation": 0, "neurons": 20}, minimize="F")
+    assert set(result.solution) == {"Vc", "f", "ap"}
+    assert any(note.startswith("Blocks is the run sheet's bookkeeping") for note in result.notes)
+
+
+def test_units_in_cells_count_like_those_in_names(cuts, tmp_path):
+    def model(unit, target):
+        return train(tmp_path / unit, pd.DataFrame({"ap": cuts.ap[:9].astype(str) + unit, target: cuts.f[:9]}), target)
+
+    models = [model("mm", "F"), model("in", "Ra")]
+    with pytest.raises(InputError, match="one model has ap in mm and another in in"):
+        run(models=models, minimize="F")
+    with pytest.raises(InputError, match="ap is in mm, not in in"):
+        run(models=models[0], minimize="F", limits={"ap (in)": {"max": 1}})

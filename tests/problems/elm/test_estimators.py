@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -77,3 +78,16 @@ def test_the_global_random_state_is_left_alone():
     before = np.random.get_state()[1:3]  # noqa: NPY002
     ELMRegressor().fit(*power_law(10, np.random.default_rng(0)))
     np.testing.assert_equal(np.random.get_state()[1:3], before)  # noqa: NPY002
+
+
+@pytest.mark.parametrize("container", ["frame", "rows", "objects"])
+def test_several_targets_of_mixed_types_keep_their_types_and_are_scored_by_whole_rows(container):
+    x = np.random.default_rng(0).uniform(0.2, 1, (40, 2)) * np.resize([[1, 1], [1, -1], [-1, 1], [-1, -1]], (40, 2))
+    frame = pd.DataFrame({"chip": np.where(x[:, 0] > 0, "long", "short"), "grade": np.where(x[:, 1] > 0, 2, 10)})
+    given = {"frame": lambda y: y, "rows": lambda y: y.to_numpy().tolist(), "objects": pd.DataFrame.to_numpy}[container]
+    model = ELMClassifier(budget={"evaluations": 60}, random_state=0).fit(x, given(frame))
+    assert model.predict(x[:2]).tolist() == [["long", 2], ["long", 10]]
+    assert model.score(x, given(frame)) == 1
+    frame.loc[:3, "grade"] = 7
+    assert model.score(x, given(frame)) == 0.9
+    assert model.score(x, given(frame), sample_weight=np.arange(40) < 8) == 0.5

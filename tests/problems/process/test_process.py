@@ -3,6 +3,7 @@ from itertools import product
 from math import pi
 from pathlib import Path
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,7 +14,7 @@ from metaopt_problems.process.choice import AmongRows
 from metaopt_problems.process.credible import Belief
 from metaopt_problems.process.problem import Process
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 GRID = list(product([200, 280], [0.08, 0.12], [0.5, 1.0]))
 HABIT, BEST = (280, 0.12, 1.0), (200, 0.08, 0.5)
 
@@ -203,3 +204,26 @@ def test_each_work_step_gets_its_own_advice_and_figure():
 def test_bad_input(parameters, message):
     with pytest.raises(InputError, match=message):
         run(SHOP.assign(tool="new"), **parameters)
+
+
+def test_each_limit_is_a_constraint_of_its_own_in_a_problem_that_can_be_sent_to_a_worker():
+    limits = {"Vc": {"max": 200}, "d": {"min": 1}}
+    spec = Process(data=SHOP, limits=limits, removal_rate={"of": ["Vc", "f", "d"], "min": 20}, **QUESTION)
+    choice = cloudpickle.loads(cloudpickle.dumps(spec.build(None).first))
+    broken = choice.evaluate(np.array([[1, 1, 1], [0, 0, 0], [0, 1, 1]])).constraints > 0
+    assert broken.astype(int).tolist() == [[1, 0, 0, 0], [0, 1, 1, 0], [0, 0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"quality": {"Ra (µin)": {"max": 63}}}, 'Ra has the unit "μm", but "μin" is needed'),
+        ({"convert": {"Vc": "Vc", "d": "d"}}, 'd must be in mm, but "d" is in in'),
+        ({"limits": {"d": "1 mm"}}, 'd holds numbers in in, so it is never "1 mm"'),
+    ],
+)
+def test_a_unit_in_the_cells_is_not_dropped(parameters, message):
+    frame = SHOP.assign(Ra=SHOP.Ra.astype(str) + " µm", d=SHOP.d.astype(str) + " in")
+    assert chosen(run(frame, limits={"d": "1 in"})) == HABIT
+    with pytest.raises(InputError, match=message):
+        run(frame, **parameters)

@@ -13,16 +13,6 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 HEADER, BODY = CLEAN.split("\n", 1)
 
 
-@pytest.fixture
-def table_of(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "log.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, **options)
-
-    return read
-
-
 def assert_is_clean(table):
     assert table.numbers("Vc").tolist() == [220, 1280.5, 340, 180]
     assert table.column("ra").values.tolist() == [1.25, 0.5, 2, 0.125]
@@ -216,3 +206,53 @@ def test_real_tables_agree_with_pandas_told_their_format(data, file, options, pa
             np.testing.assert_allclose(column.values, expected, rtol=1e-14)
         else:
             assert table.text(name) == expected.tolist()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "UTF8"])
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig"])
+def test_a_named_encoding_reads_text_with_or_without_a_byte_order_mark(table_of, encoding, saved_as):
+    assert_is_clean(table_of(CLEAN.encode(saved_as), encoding=encoding))
+
+
+@pytest.mark.parametrize(("encoding", "message"), [("utf-9", 'no encoding "utf-9"'), ("ascii", "cannot be read")])
+def test_a_wrong_encoding_is_named(table_of, encoding, message):
+    with pytest.raises(InputError, match=message):
+        table_of(CLEAN, encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("Run,Vc,Force (N),,\n,,Fx,Fy,Fz", "Run|Vc|Fx|Fy|Fz"),
+        ("Run,Settings,,Results,\n,Vc,f,Fx,Ra", "Run|Vc|f|Fx|Ra"),
+        ("Trials in May\nRun,Vc,f,Force,\n,,,Fx,Fy", "Run|Vc|f|Fx|Fy"),
+        ("Run,Vc,f,Force,\n,m/min,mm/rev,Fx,Fy", "Run|Vc|f|Fx|Fy"),
+        ("Vc,Fx,,Fy,\n,mean,max,mean,max", "Vc|Fx mean|Fx max|Fy mean|Fy max"),
+        ("Vc,f,Ra,,\n,,1,2,3", "Vc|f|Ra 1|Ra 2|Ra 3"),
+        ("Vc,Ra,,,\n,1,2,3,4", "Vc|Ra 1|Ra 2|Ra 3|Ra 4"),
+        ("Run,Vc,f,Force,Force\nRun,Vc,f,Fx,Fy", "Run|Vc|f|Fx|Fy"),
+        ("Run,Vc,f,Fx,Fy\n,,,N,N", "Run|Vc|f|Fx|Fy"),
+    ],
+)
+def test_a_header_in_two_rows(table_of, header, names):
+    names = names.split("|")
+    for expected in ([], names[-1:], names[:1]):
+        table = table_of(header + "\n5,6,7,8,9" * 6, expected=expected)
+        assert table.names == names
+        assert table.numbers(names[-1]).tolist() == [9] * 6
+
+
+def test_a_workbooks_error_values_are_blanks_in_its_csv_too(table_of):
+    assert np.isnan(table_of("a,b\n#DIV/0!,1\n2,2\n#N/A,3\n").numbers("a")).tolist() == [True, False, True]
+
+
+def test_a_frame_of_any_types():
+    frame = pd.DataFrame(
+        {
+            ("set", "f"): np.float32([0.1, np.nan]),
+            ("set", "tool"): pd.Series(["new", None], dtype="str"),
+            ("z", ""): pd.array([2, None], dtype="Int64"),
+        }
+    )
+    table = read_table(frame)
+    assert [table.text(name) for name in ("set f", "set tool", "z")] == [["0.1", ""], ["new", ""], ["2", ""]]
