@@ -1,140 +1,172 @@
-"""Evidence by name, and tables with one case of evidence in each row."""
+"""Many cases of evidence for one network: from a table, and back into one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from metaopt import InputError, Result, Solve, csv_text, unknown
-from metaopt.factors import Domains
-from metaopt_problems.mpe.inference import Evidence
+from metaopt import InputError, Result, Solve, csv_text
+from metaopt_problems.mpe.evidence import Evidence, find_state, find_variable
+from metaopt_problems.mpe.formats.uai import result_text
+from metaopt_problems.mpe.inference import consistent_domains
 from metaopt_problems.mpe.network import Network
 from metaopt_problems.mpe.problem import Explanation
-from metaopt_problems.mpe.uai import result_text
 
 if TYPE_CHECKING:
     from metaopt_problems.table import Table
 
-TRUTH = {True: ("true", "yes"), False: ("false", "no")}
+COLUMNS = ("rank", "status", "log10_probability", "probability_given_evidence")
 
 
 class Case(NamedTuple):
+    """One set of evidence. A case with a `fault`, such as a misspelt state, gets no answer."""
+
     label: dict[str, Any]  # its row, and the cells of the columns that are no variables
     evidence: Evidence
+    fault: str | None = None
 
 
-def position(name: Any, names: Sequence[str], what: str) -> int:
-    """Where a name stands among `names`, in any letter case if that leaves no doubt."""
-    if str(name) in names:
-        return names.index(str(name))
-    spellings = TRUTH[name] if isinstance(name, bool) else (str(name).strip().casefold(),)
-    matches = [index for index, known in enumerate(names) if known.casefold() in spellings]
-    if len(matches) != 1:
-        raise unknown(what, name, names)
-    return matches[0]
+class Answer(NamedTuple):
+    """What is reported of one case."""
 
-
-def find_variable(network: Network, name: Any) -> int:
-    known = network.index.get(str(name))
-    return position(name, network.names, "the network has no variable") if known is None else known
-
-
-def find_state(network: Network, variable: int, state: Any) -> int:
-    return position(state, network.states[variable], f"{network.names[variable]} has no state")
-
-
-def named_evidence(network: Network, observed: Mapping[Any, Any]) -> Evidence:
-    evidence: dict[int, int] = {}
-    for name, state in observed.items():
-        try:
-            variable = find_variable(network, name)
-            if variable in evidence:
-                raise InputError(f"{network.names[variable]} is observed twice")
-            evidence[variable] = find_state(network, variable, state)
-        except InputError as error:
-            raise InputError(str(error), ("evidence", name)) from None
-    return evidence
+    status: str
+    top: Sequence[Any]
+    top_exact: bool = False
+    log10_evidence: float | None = None
 
 
 def read_cases(network: Network, table: Table, carried: list[str], missing: list[str], shared: Evidence) -> list[Case]:
-    """One case per row of a table whose columns are variables, but for those `carried` along. A blank is unobserved."""
-    from metaopt_problems.table.numbers import same_number
+    """One case per row of a table whose columns are variables, but for those `carried` along.
 
-    extra = {name: table.text(name) for name in map(table.find, carried)}
-    rows: list[dict[int, int]] = [dict(shared) for _ in range(len(table))]
-    if not rows:
+    A blank, or a mark in `missing`, is unobserved. Each case adds to the `shared` evidence.
+    """
+    if not len(table):
         raise InputError(f"{table.source} has no cases below its header")
-    taken = set(shared)
-    for column in (name for name in table.names if name not in extra):
+    extra = {name: table.text(name) for name in map(table.find, carried)}
+    evidence = [dict(shared) for _ in range(len(table))]
+    faults: dict[int, list[str]] = {}
+    for variable, column in _variable_columns(network, table, extra, shared).items():
+        cells = table.text(column)
+        states, errors = _read_cells(network, variable, set(cells) - {"", *missing})
+        for row, cell in enumerate(cells):
+            if cell in states:
+                evidence[row][variable] = states[cell]
+            elif cell in errors:
+                faults.setdefault(row, []).append(errors[cell])
+    if len(faults) == len(table):
+        raise InputError(f"{table.source} has no case that can be read; in row {table.row_numbers[0]}, {faults[0][0]}")
+
+    cases = []
+    for row, number in enumerate(table.row_numbers):
+        label = {"row": number} | {name: cells[row] for name, cells in extra.items()}
+        cases.append(Case(label, evidence[row], " | ".join(faults[row]) if row in faults else None))
+    return cases
+
+
+def _variable_columns(network: Network, table: Table, carried: Iterable[str], shared: Evidence) -> dict[int, str]:
+    columns: dict[int, str] = {}
+    for column in table.names:
+        if column in carried:
+            continue
         try:
             variable = find_variable(network, column)
         except InputError as error:
             raise InputError(f"{table.source}: {error} (list columns that are no variables under `carry`)") from None
-        if variable in taken:
+        if variable in columns or variable in shared:
             raise InputError(f"{table.source}: {column} has two columns, or a column and an entry under `evidence`")
-        taken.add(variable)
-        cells, states = ["" if cell in missing else cell for cell in table.text(column)], {}
-        for cell in filter(None, dict.fromkeys(cells)):
-            try:
-                states[cell] = find_state(network, variable, same_number(cell, network.states[variable]) or cell)
-            except InputError as error:
-                raise InputError(f"{table.where(column, cell)}: {error}") from None
-        for evidence, cell in zip(rows, cells, strict=True):
-            if cell:
-                evidence[variable] = states[cell]
-    labels = ({"row": row} | {name: extra[name][at] for name in extra} for at, row in enumerate(table.row_numbers))
-    return [Case(label, evidence) for label, evidence in zip(labels, rows, strict=True)]
+        columns[variable] = column
+    return columns
+
+
+def _read_cells(network: Network, variable: int, cells: set[str]) -> tuple[dict[str, int], dict[str, str]]:
+    """The state that each cell names, and what is wrong with each of the others."""
+    from metaopt_problems.table.numbers import same_number
+
+    labels = [str(state) for state in network.states[variable]]
+    states = {}
+    errors = {}
+    for cell in cells:
+        try:
+            states[cell] = find_state(network, variable, same_number(cell, labels) or cell)
+        except InputError as error:
+            errors[cell] = str(error)
+    return states, errors
 
 
 class Cases(Explanation):
-    """Explains many cases with one network. The run's own search takes the first that is not plainly impossible."""
+    """Explains many cases with one network. The run's own search takes the first that is not plainly impossible.
+
+    `notes` say how the cases were read.
+    """
 
     def __init__(self, network: Network, cases: list[Case], notes: Sequence[str] = ()) -> None:
-        graph, self.notes = network.graph, notes
-        possible = (case for case in cases if Domains.given(graph, case.evidence).consistent(graph))
-        self.cases, self.shown = cases, next(possible, cases[0])
+        self.cases = cases
+        self.notes = notes
+        readable = [case for case in cases if not case.fault]
+        possible = (case for case in readable if consistent_domains(network, case.evidence))
+        self.shown = next(possible, readable[0])
         super().__init__(network, self.shown.evidence)
 
     def conclude(self, result: Result, solve: Solve) -> None:
         super().conclude(result, solve)
-        answers = {frozenset(self.evidence.items()): _answer(result)}
-        reports: list[dict[str, Any]] = []
-        for label, evidence in self.cases:
-            if (key := frozenset(evidence.items())) not in answers:
-                answers[key] = _answer(solve(Explanation(self.network, evidence)))
-            reports.append({"case": label} | answers[key])
-        result.details["cases"] = reports
+        answers = self._answers(result, solve)
+        pairs = list(zip(self.cases, answers, strict=True))
+        result.details["cases"] = [{"case": case.label} | answer._asdict() for case, answer in pairs]
 
-        header = [*self.shown.label, "rank", "status", "log10_probability", "probability_given_evidence"]
-        rows = [row for report in reports for row in _rows(report, len(self.network.names))]
-        result.files["explanations.csv"] = csv_text([*header, *self.network.names], rows)
-        best = (report["top"][0]["solution"].values() if report["top"] else () for report in reports)
-        result.files["result.MPE"] = result_text(
-            map(tuple.index, self.network.states, states, strict=False) for states in best
-        )
-        statuses = [report["status"].partition(":")[0] for report in reports]
-        counts = ", ".join(f"{statuses.count(status):,} {status}" for status in dict.fromkeys(statuses))
-        place = " ".join(map(str, next(iter(self.shown.label.items()))))
-        result.notes += [f"That is {place}. explanations.csv has all {len(reports):,} cases: {counts}.", *self.notes]
+        header = [*self.shown.label, *COLUMNS, *self.network.index]
+        rows = [row for case, answer in pairs for row in self._rows(case, answer)]
+        result.files["explanations.csv"] = csv_text(header, rows)
+        result.files["result.MPE"] = result_text(map(self._best_states, answers))
+
+        statuses = Counter(answer.status.partition(":")[0] for answer in answers)
+        counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+        result.notes.append(f"That is {_place(self.shown)}. explanations.csv has all {len(answers):,} cases: {counts}.")
+        if faulty := next((case for case in self.cases if case.fault), None):
+            result.notes.append(f"The first case that cannot be read is {_place(faulty)}: {faulty.fault}")
+        result.notes += self.notes
+
+    def _answers(self, shown: Result, solve: Solve) -> list[Answer]:
+        """The answer to each case. Equal cases are solved once."""
+        known = {frozenset(self.evidence.items()): _answer(shown)}
+        answers = []
+        for case in self.cases:
+            if case.fault:
+                answers.append(Answer(f"unreadable: {case.fault}", top=[]))
+                continue
+            key = frozenset(case.evidence.items())
+            if key not in known:
+                known[key] = _answer(solve(Explanation(self.network, case.evidence)))
+            answers.append(known[key])
+        return answers
+
+    def _rows(self, case: Case, answer: Answer) -> Iterable[list[Any]]:
+        label = case.label.values()
+        if not answer.top:
+            yield [*label, "", answer.status, "", "", *[""] * len(self.network.names)]
+        for rank, entry in enumerate(answer.top, 1):
+            status = answer.status if rank == 1 or answer.top_exact else "best found"
+            total = answer.log10_evidence
+            given_evidence = "" if total is None else 10 ** min(0, entry["value"] - total)
+            yield [*label, rank, status, entry["value"], given_evidence, *entry["solution"].values()]
+
+    def _best_states(self, answer: Answer) -> list[int]:
+        if not answer.top:
+            return []
+        labels = answer.top[0]["solution"].values()
+        return [states.index(label) for states, label in zip(self.network.states, labels, strict=True)]
 
 
-def _answer(result: Result) -> dict[str, Any]:
+def _answer(result: Result) -> Answer:
     details = result.details
     if result.feasible:
         status = "proved optimal" if details["proved_optimal"] else "best found"
+    elif details["impossible"]:
+        status = f"impossible: {', '.join(map(str, details['conflict']))}"
     else:
-        status = f"impossible: {', '.join(details['conflict'])}" if details["impossible"] else "nothing feasible found"
-    return {
-        "status": status,
-        "top": result.top,
-        "top_exact": details.get("top_exact", False),
-        "log10_evidence": details.get("log10_evidence"),
-    }
+        status = "nothing feasible found"
+    return Answer(status, result.top, details.get("top_exact", False), details.get("log10_evidence"))
 
 
-def _rows(report: dict[str, Any], width: int) -> Iterable[list[Any]]:
-    label, total = report["case"].values(), report["log10_evidence"]
-    if not report["top"]:
-        yield [*label, "", report["status"], *[""] * (2 + width)]
-    for rank, entry in enumerate(report["top"], 1):
-        status = report["status"] if rank == 1 or report["top_exact"] else "best found"
-        conditional = "" if total is None else 10 ** min(0, entry["value"] - total)
-        yield [*label, rank, status, entry["value"], conditional, *entry["solution"].values()]
+def _place(case: Case) -> str:
+    """Such as `row 3` or `sample 2`."""
+    kind, number = next(iter(case.label.items()))
+    return f"{kind} {number}"

@@ -1,11 +1,12 @@
 """The network, drawn with its evidence and its explanation."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from itertools import chain, combinations, islice
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
 
@@ -19,51 +20,76 @@ INCHES = (1.35, 0.62)  # between layers, and within one
 BOX = (0.72, 0.52)  # as shares of those
 LEGEND_INCHES = 0.35
 OBSERVED: dict[str, Any] = {"facecolor": "#1f4e8c", "edgecolor": "#1f4e8c"}
+ARROW: dict[str, Any] = {"mutation_scale": 8, "shrinkA": 0, "shrinkB": 0, "color": "#8a8f98", "lw": 0.6}
 EXPLAINED: dict[str, Any] = {"facecolor": "#eef3f9", "edgecolor": "#7d97b8"}
 
+type Arc = tuple[int, int]
+type Point = tuple[float, float]
 
-def network_figure(network: Network, evidence: Mapping[str, str], solution: Mapping[str, str]) -> dict[str, Figure]:
+
+def network_figure(network: Network, evidence: Mapping[Any, Any], solution: Mapping[Any, Any]) -> dict[str, Figure]:
     """One figure, by caption. Of a large network it shows the part around the evidence."""
-    distances = _nearest(network, [network.index[name] for name in evidence])
-    is_directed = network.depths is not None
-    arcs = set()
-    for scope in network.scopes:
-        drawn = [variable for variable in scope if variable in distances]
-        arcs |= {(a, b) for a, b in combinations(drawn, 2) if not is_directed or b == scope[-1]}
-    places = _places(
-        _pulled_forward(network.depths, distances, arcs) if network.depths is not None else distances, arcs
-    )
+    observed = [network.index[str(name)] for name in evidence]
+    states = {network.index[str(name)]: state for name, state in {**evidence, **solution}.items()}
+    distances = _nearest(network, observed)
+    arcs = _arcs(network, distances)
+    layers = distances if network.depths is None else _pulled_forward(network.depths, distances, arcs)
+    places = _places(layers, arcs)
 
-    low, high = np.min(list(places.values()), axis=0) - 0.5, np.max(list(places.values()), axis=0) + 0.5
+    figure, axes = _canvas(list(places.values()))
+    for variable, place in places.items():
+        lines = [str(network.names[variable]), str(states.get(variable, "?"))]
+        _draw_box(axes, place, lines, is_observed=variable in observed)
+    for start, end in sorted(arcs):
+        _draw_arc(axes, places[start], places[end], is_directed=network.depths is not None)
+    keys = [Patch(label="evidence", **OBSERVED), Patch(label="explanation", **EXPLAINED)]
+    figure.legend(handles=keys, loc="upper center", ncols=2, frameon=False, fontsize=8)
+    part = f" ({len(places)} of {len(network.names):,} variables)" if len(places) < len(network.names) else ""
+    return {f"The network with its evidence and explanation{part}": figure}
+
+
+def _canvas(places: list[Point]) -> tuple[Figure, Axes]:
+    low = np.min(places, axis=0) - 0.5
+    high = np.max(places, axis=0) + 0.5
     high[0] = max(high[0], low[0] + 2)  # room for the legend
     width, height = (high - low) * INCHES
     figure = Figure((width, height + LEGEND_INCHES))
     axes = figure.add_axes((0, 0, 1, height / (height + LEGEND_INCHES)))
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.set_axis_off()
-    for variable, (x, y) in places.items():
-        name = network.names[variable]
-        lines = (name, evidence.get(name, solution.get(name, "?")))
-        label = "\n".join(line if len(line) <= MOST_LETTERS else line[: MOST_LETTERS - 1] + "…" for line in lines)
-        style, colour = (OBSERVED, "white") if name in evidence else (EXPLAINED, "black")
-        axes.add_patch(Rectangle((x - BOX[0] / 2, y - BOX[1] / 2), *BOX, linewidth=0.7, zorder=2, **style))
-        axes.text(x, y, label, ha="center", va="center", size=7, color=colour, parse_math=False)
-    arrow: dict[str, Any] = {
-        "arrowstyle": "-|>" if is_directed else "-",
-        "mutation_scale": 8,
-        "shrinkA": 0,
-        "shrinkB": 0,
-    }
-    for arc in sorted(arcs):
-        (x0, y0), (x1, y1) = sorted(places[variable] for variable in arc)
-        ends = (x0 + BOX[0] / 2, y0), (x1 + BOX[0] / 2 * (1 if x0 == x1 else -1), y1)
-        is_level = x1 - x0 > 1 and abs(y1 - y0) < 1  # it would pass through the boxes between
-        bend = 0.5 / (y1 - y0) if x0 == x1 else 0.4 * is_level / (x1 - x0)
-        axes.add_patch(FancyArrowPatch(*ends, connectionstyle=f"arc3,rad={bend}", color="#8a8f98", lw=0.6, **arrow))
-    keys = [Patch(label="evidence", **OBSERVED), Patch(label="explanation", **EXPLAINED)]
-    figure.legend(handles=keys, loc="upper center", ncols=2, frameon=False, fontsize=8)
-    part = f" ({len(places)} of {len(network.names):,} variables)" if len(places) < len(network.names) else ""
-    return {f"The network with its evidence and explanation{part}": figure}
+    return figure, axes
+
+
+def _draw_box(axes: Axes, place: Point, lines: list[str], is_observed: bool) -> None:
+    x, y = place
+    label = "\n".join(line if len(line) <= MOST_LETTERS else line[: MOST_LETTERS - 1] + "…" for line in lines)
+    style = OBSERVED if is_observed else EXPLAINED
+    colour = "white" if is_observed else "black"
+    axes.add_patch(Rectangle((x - BOX[0] / 2, y - BOX[1] / 2), *BOX, linewidth=0.7, zorder=2, **style))
+    axes.text(x, y, label, ha="center", va="center", size=7, color=colour, parse_math=False)
+
+
+def _draw_arc(axes: Axes, start: Point, end: Point, is_directed: bool) -> None:
+    (x0, y0), (x1, y1) = sorted([start, end])
+    half_box = BOX[0] / 2
+    if x0 == x1:  # within one layer, it curves from one right edge to the other
+        tip = x1 + half_box
+        bend = 0.5 / (y1 - y0)
+    else:
+        tip = x1 - half_box
+        passes_through_boxes = x1 - x0 > 1 and abs(y1 - y0) < 1
+        bend = 0.4 / (x1 - x0) if passes_through_boxes else 0.0
+    style: dict[str, Any] = ARROW | {"arrowstyle": "-|>" if is_directed else "-", "connectionstyle": f"arc3,rad={bend}"}
+    axes.add_patch(FancyArrowPatch((x0 + half_box, y0), (tip, y1), **style))
+
+
+def _arcs(network: Network, drawn: Container[int]) -> set[Arc]:
+    """From parents to children, or in a Markov network between all that share a table."""
+    arcs = set()
+    for scope in network.scopes:
+        pairs = combinations([variable for variable in scope if variable in drawn], 2)
+        arcs |= {(start, end) for start, end in pairs if network.depths is None or end == scope[-1]}
+    return arcs
 
 
 def _nearest(network: Network, observed: list[int]) -> dict[int, int]:
@@ -84,7 +110,7 @@ def _nearest(network: Network, observed: list[int]) -> dict[int, int]:
     return distances
 
 
-def _pulled_forward(depths: Ints, variables: Iterable[int], arcs: set[tuple[int, int]]) -> dict[int, int]:
+def _pulled_forward(depths: Ints, variables: Iterable[int], arcs: set[Arc]) -> dict[int, int]:
     """A layer for each variable: its depth, or just before its first child, which shortens the arcs."""
     layers = {variable: int(depths[variable]) for variable in variables}
     for variable in sorted(layers, key=layers.__getitem__, reverse=True):
@@ -92,7 +118,7 @@ def _pulled_forward(depths: Ints, variables: Iterable[int], arcs: set[tuple[int,
     return layers
 
 
-def _places(layers: Mapping[int, int], arcs: Iterable[tuple[int, int]]) -> dict[int, tuple[float, float]]:
+def _places(layers: Mapping[int, int], arcs: Iterable[Arc]) -> dict[int, Point]:
     """A column for each layer, in which each variable sits near the mean height of its neighbours."""
     columns = [[variable for variable in layers if layers[variable] == layer] for layer in sorted(set(layers.values()))]
     neighbours = {variable: [variable] for variable in layers}

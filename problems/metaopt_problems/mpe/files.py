@@ -9,7 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from metaopt import InputError, decode_text
-from metaopt_problems.mpe.bif import read_bif
+from metaopt_problems.mpe.formats.bif import read_bif
+from metaopt_problems.mpe.formats.uai import read_uai
 from metaopt_problems.mpe.network import Fault, Network
 
 MAX_BYTES = 200_000_000
@@ -21,6 +22,8 @@ STANDARD = (
     *("sachs", "survey", "water", "win95pts"),
 )
 FIRST_WORD = re.compile(r"(?:\s++|(?://|[%#])[^\n]*+|/\*.*?\*/)*+(<|\w+)", re.DOTALL)
+NAME = re.compile(r"\s++\w")
+NO_NETWORK = "this is not a network in BIF, XMLBIF, UAI, Hugin, GeNIe or Netica format"
 
 
 def load_network(source: str | Path) -> Network:
@@ -36,25 +39,34 @@ def load_network(source: str | Path) -> Network:
 
 
 def parse(data: bytes) -> Network:
-    """The content tells the format, because XMLBIF is often saved as .bif."""
+    """The network in a file's bytes. The content tells the format, because XMLBIF is often saved as .bif."""
     text = decoded(data)
-    match = FIRST_WORD.match(text)
-    word = match[1].lower() if match else ""
-    if word in ("network", "variable", "probability"):
-        return read_bif(text)
-    if word in ("bayes", "markov"):
-        from metaopt_problems.mpe.uai import read_uai
+    first = FIRST_WORD.match(text)
+    if not first:
+        raise Fault(NO_NETWORK if text.strip() else "it is empty")
+    is_named = bool(NAME.match(text, first.end()))
+    match first[1].lower():
+        case "network" | "variable" | "probability":
+            return read_bif(text)
+        case "bayes" | "markov":
+            return read_uai(text)
+        case "net" if is_named:  # Hugin's `net` block has no name
+            from metaopt_problems.mpe.formats.genie import read_dsl
 
-        return read_uai(text)
-    if word in ("net", "node", "discrete", "continuous", "class"):
-        from metaopt_problems.mpe.hugin import read_hugin
+            return read_dsl(text)
+        case "net" | "node" | "discrete" | "continuous" | "decision" | "utility" | "class":
+            from metaopt_problems.mpe.formats.hugin import read_hugin
 
-        return read_hugin(text)
-    if word == "<":
-        from metaopt_problems.mpe.with_pgmpy import read_xml
+            return read_hugin(text)
+        case "bnet":
+            from metaopt_problems.mpe.formats.netica import read_dne
 
-        return read_xml(data, xdsl="<smile" in text)
-    raise Fault("this is not a network in BIF, UAI, Hugin, XMLBIF or XDSL format" if text.strip() else "it is empty")
+            return read_dne(text)
+        case "<":
+            from metaopt_problems.mpe.formats.xml import read_xml
+
+            return read_xml(data)
+    raise Fault(NO_NETWORK)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -64,7 +76,8 @@ def read_bytes(path: Path) -> bytes:
             raise Fault(f"the file passes the limit of {MAX_BYTES // 10**6} MB")
         with path.open("rb") as file:
             packed = file.peek(2).startswith(GZIP_MAGIC)
-            stream, data = gzip.GzipFile(fileobj=file) if packed else file, bytearray()
+            stream = gzip.GzipFile(fileobj=file) if packed else file
+            data = bytearray()
             while len(data) <= MAX_BYTES and (piece := stream.read(PIECE_BYTES)):
                 data += piece
     except EOFError, gzip.BadGzipFile, zlib.error:
@@ -77,7 +90,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decoded(data: bytes) -> str:
-    if (text := decode_text(data)) is None:
+    """A file's text, with one kind of line end."""
+    text = decode_text(data)
+    if text is None:
         raise Fault("this is not a text file")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

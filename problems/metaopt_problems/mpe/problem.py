@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from metaopt import Budget, Categorical, Coding, Floats, Problem, Result, Solve, Space, Values, csv_text
-from metaopt.factors import MEMORY_MB, AncestralPrior, Domains, FactorGraph, plan
-from metaopt_problems.mpe.inference import Evidence, Inference, Intractable
+from metaopt import Budget, Coding, Floats, Problem, Result, Solve, Space, Values, csv_text
+from metaopt.factors import MEMORY_MB, AncestralPrior, FactorGraph, plan
+from metaopt_problems.mpe.evidence import Evidence, as_entry, in_words, likelihoods, observed_states
+from metaopt_problems.mpe.formats.uai import result_text
+from metaopt_problems.mpe.inference import Inference, Intractable, consistent_domains
 from metaopt_problems.mpe.network import Network
-from metaopt_problems.mpe.uai import result_text
 
 EVALUATIONS_PER_VARIABLE = 10_000
 MOST_LOOKUPS = 500_000_000  # a few seconds
@@ -20,8 +21,9 @@ MOST_NAMED = 12
 
 
 class Explanation(Problem):
-    """Maximises log10 of the joint probability. `evidence` gives observed variables their states, both by index.
+    """Maximises log10 of the joint probability.
 
+    `evidence` gives variables, by number, the number of their observed state or a tuple of likelihoods.
     A candidate of probability zero is infeasible, and its violation is the number of tables that give it a zero.
     """
 
@@ -29,67 +31,78 @@ class Explanation(Problem):
     constrained = True
 
     def __init__(self, network: Network, evidence: Evidence | None = None) -> None:
-        self.network, self.evidence, self.lookup = network, evidence or {}, network.lookup
-        kinds = {states: Categorical(states) for states in set(network.states)}
-        variables = {name: kinds[states] for name, states in zip(network.names, network.states, strict=True)}
-        self.observed = {network.names[at]: network.states[at][state] for at, state in self.evidence.items()}
-        self.space = Space(variables, self.observed)
-        self.ideal = None if network.depths is None else 0.0
+        self.network = network
+        self.evidence = evidence or {}
+        self.weighted = network.weighted(likelihoods(self.evidence))
+        self.lookup = self.weighted.lookup
+        variables = dict(zip(network.names, network.variables, strict=True))
+        observed = observed_states(self.evidence)
+        self.space = Space(variables, {network.names[at]: network.states[at][observed[at]] for at in observed})
+        if network.depths is not None:
+            self.ideal = float(sum(math.log10(max(weights)) for weights in likelihoods(self.evidence).values()))
         self._log10_evidence: float | None = None
 
     def evaluate(self, values: Values) -> tuple[Floats, Floats]:
         costs, zeros = self.lookup(values)
-        return 0.0 - costs, zeros
+        return 0.0 - costs, zeros  # where -costs would give a certain explanation the value -0.0
 
     def prior(self, space: Space) -> Coding | None:
-        network = self.network
+        network = self.weighted
         return None if network.depths is None else AncestralPrior(network.graph, network.weights, network.depths, space)
 
     def factor_graph(self) -> FactorGraph:
-        return self.network.graph
+        """The costs, -log10 of the tables' weights, with the likelihoods of the evidence."""
+        return self.weighted.graph
 
     @cached_property
     def suggested_budget(self) -> Budget:  # type: ignore[override]
         """In proportion to the network, and always enough for an exact solution that fits into memory."""
-        graph, per_evaluation = self.network.graph, max(1, self.network.graph.factor_count)
+        graph = self.factor_graph()
+        per_evaluation = max(1, graph.factor_count)
         candidates = math.prod(self.space.states[:64].tolist())
         evaluations = min(EVALUATIONS_PER_VARIABLE * self.space.dimension, 50 * candidates)
         lookups = max(min(evaluations * per_evaluation, MOST_LOOKUPS), 50 * len(graph.costs))
         # Each stored cell of 8 bytes is visited once per state, which spares most networks the planning.
         if lookups < MEMORY_MB * 1e6 / 8 * graph.sizes.max() and self.space.dimension < MOST_PLANNED:
-            domains = Domains.given(graph, self.evidence).consistent(graph)
+            domains = consistent_domains(self.network, self.evidence)
             exact = plan(domains.restrict(graph), MEMORY_MB * 1e6) if domains else None
             lookups = max(lookups, 2 * exact.cells if exact else 0)
         return Budget(evaluations=round(lookups // per_evaluation + 1000, -2))
 
     def conclude(self, result: Result, solve: Solve) -> None:
-        details = result.details
-        details.setdefault("proved_optimal", False)
-        details["evidence"] = self.observed
-        inference = Inference(self.network, max(result.seconds_left, 0) + OVERTIME * result.seconds)
+        network = self.network
+        result.details.setdefault("proved_optimal", False)
+        result.details["evidence"] = {
+            network.names[variable]: as_entry(network, variable, finding) for variable, finding in self.evidence.items()
+        }
+        inference = Inference(network, max(result.seconds_left, 0) + OVERTIME * result.seconds)
         if result.value is None:
             self._explain_failure(result, inference)
-            return
+        else:
+            self._add_bound(result, result.value)
+            self._add_probability(result, result.value, inference)
+            rows = ([rank, entry["value"], *entry["solution"].values()] for rank, entry in enumerate(result.top, 1))
+            result.files["explanations.csv"] = csv_text(["rank", "log10_probability", *network.index], rows)
+            result.files["result.MPE"] = result_text([result.x.tolist()])
+        result.notes += network.notes
+
+    def _add_bound(self, result: Result, value: float) -> None:
+        details = result.details
         if "upper_bound" not in details:
-            details["upper_bound"] = -float(self.network.graph.minima().sum())
-            details["proved_optimal"] = not self.space.dimension or result.value >= details["upper_bound"]
-        is_proved = details["proved_optimal"]
-        details["upper_bound"] = result.value if is_proved else max(details["upper_bound"], result.value)
-        gap = details["upper_bound"] - result.value
-        result.notes.append(
-            "This explanation is proved optimal."
-            if is_proved
-            else f"This is the best explanation found, not proved optimal; none is better by more than {gap:.4g}."
-        )
-        if len(result.top) > 1:
-            is_exact = details.setdefault("top_exact", False)
+            details["upper_bound"] = -float(self.factor_graph().minima().sum())
+            details["proved_optimal"] = not self.space.dimension or value >= details["upper_bound"]
+        if details["proved_optimal"]:
+            details["upper_bound"] = value
+            result.notes.append("This explanation is proved optimal.")
+        else:
+            details["upper_bound"] = max(details["upper_bound"], value)
+            gap = details["upper_bound"] - value
             result.notes.append(
-                f"The {len(result.top)} listed are {'exactly the best' if is_exact else 'the best found'}."
+                f"This is the best explanation found, not proved optimal; none is better by more than {gap:.4g}."
             )
-        self._add_probability(result, result.value, inference)
-        rows = ([rank, entry["value"], *entry["solution"].values()] for rank, entry in enumerate(result.top, 1))
-        result.files["explanations.csv"] = csv_text(["rank", "log10_probability", *self.network.names], rows)
-        result.files["result.MPE"] = result_text([result.x.tolist()])
+        if len(result.top) > 1:
+            quality = "exactly the best" if details.setdefault("top_exact", False) else "the best found"
+            result.notes.append(f"The {len(result.top)} listed are {quality}.")
 
     def _add_probability(self, result: Result, value: float, inference: Inference) -> None:
         if self._log10_evidence is None:
@@ -110,12 +123,12 @@ class Explanation(Problem):
         result.details["impossible"] = conflict is not None
         if conflict is None:
             return
-        names = result.details["conflict"] = [self.network.names[variable] for variable in conflict]
-        listed = ", ".join(f"{name} = {self.observed[name]}" for name in names[:MOST_NAMED])
-        more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+        result.details["conflict"] = [self.network.names[variable] for variable in conflict]
+        listed = ", ".join(in_words(self.network, at, self.evidence[at]) for at in conflict[:MOST_NAMED])
+        more = f" and {len(conflict) - MOST_NAMED:,} more" if len(conflict) > MOST_NAMED else ""
         result.notes.append(
             f"The evidence is impossible: the network gives probability zero to {listed}{more}."
-            if names
+            if conflict
             else "The network is impossible: its tables give zero to every assignment, whatever the evidence."
         )
 

@@ -1,6 +1,6 @@
 """The `mpe` problem as a config names it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,12 +10,13 @@ from numpy.random import Generator
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from metaopt import InputError, Problem, ProblemSpec, Result, locate, unknown
-from metaopt_problems.mpe.cases import Case, Cases, named_evidence, read_cases
+from metaopt_problems.mpe.cases import Case, Cases, read_cases
+from metaopt_problems.mpe.evidence import Evidence, named_evidence
 from metaopt_problems.mpe.files import STANDARD, decoded, load_network, located, read_bytes
+from metaopt_problems.mpe.formats.uai import read_evid
+from metaopt_problems.mpe.formats.with_pgmpy import from_pgmpy
 from metaopt_problems.mpe.network import Network
 from metaopt_problems.mpe.problem import Explanation
-from metaopt_problems.mpe.uai import read_evid
-from metaopt_problems.mpe.with_pgmpy import from_pgmpy
 from metaopt_problems.own.declared import as_list
 
 if TYPE_CHECKING:
@@ -39,12 +40,23 @@ def _network(value: Any, info: ValidationInfo) -> Any:
 
 def _evidence(value: Any, info: ValidationInfo) -> Any:
     if isinstance(value, Mapping):
-        return {str(name): state if isinstance(state, bool) else str(state) for name, state in value.items()}
+        return {str(name): _as_text(entry) for name, entry in value.items()}
     if not isinstance(value, str | PathLike):
         raise InputError("evidence is a mapping such as {HISTORY: TRUE}, or a .evid file")
     if Path(value).suffix.lower() in (".csv", ".tsv", ".xls", ".xlsx"):
         raise InputError("a table with one case in each row goes under `cases`, not `evidence`")
     return locate(str(value), info)
+
+
+def _as_text(entry: Any) -> Any:
+    """An entry of the evidence with its states as text, which a stored config can hold whatever their types."""
+    if isinstance(entry, Mapping):
+        return {_as_text(key): _as_text(item) for key, item in entry.items()}
+    if isinstance(entry, list):
+        return [_as_text(item) for item in entry]
+    if isinstance(entry, set | frozenset):
+        return sorted(map(_as_text, entry), key=str)
+    return entry if isinstance(entry, bool) else str(entry)
 
 
 def _table(value: Any, info: ValidationInfo) -> Any:
@@ -62,12 +74,14 @@ class Mpe(ProblemSpec):
     """
 
     network: Annotated[Any, PlainValidator(_network)] = Field(
-        description="One of the 24 standard names, such as alarm; a BIF, UAI, Hugin, XMLBIF or XDSL file, plain or "
-        "gzipped; from Python also a pgmpy model.",
+        description="One of the 24 standard names, such as alarm; a BIF, XMLBIF, UAI, Hugin, GeNIe or Netica file, "
+        "plain or gzipped; from Python also a pgmpy model.",
         examples=["asia", "alarm"],
     )
     evidence: Annotated[Any, PlainValidator(_evidence)] = Field(
-        {}, description="The observed states by variable name, or a UAI .evid file."
+        {},
+        description="By variable name, its observed state, a list of possible states, {not: states} or "
+        "{likelihood: {state: number}}; or a UAI .evid file.",
     )
     cases: Annotated[Any, PlainValidator(_table)] = Field(
         None,
@@ -81,6 +95,7 @@ class Mpe(ProblemSpec):
 
     @cached_property
     def model(self) -> Network:
+        """The network, read once."""
         try:
             if isinstance(self.network, str | Path):
                 return load_network(self.network)
@@ -90,24 +105,29 @@ class Mpe(ProblemSpec):
 
     @cached_property
     def problem(self) -> Explanation:
-        network = self.model
-        if isinstance(self.evidence, Path):
-            with located(self.evidence):
-                samples = read_evid(decoded(read_bytes(self.evidence)), network)
-        else:
-            samples = [dict(named_evidence(network, self.evidence))]
+        """The problem, made once, since no seed changes it."""
+        samples = self._samples()
         if len(samples) > 1:
             if self.cases is not None:
                 raise InputError(f"{self.evidence} holds several samples, so there can be no `cases` too", ("cases",))
-            return Cases(network, [Case({"sample": number}, sample) for number, sample in enumerate(samples, 1)])
-        if self.cases is None:
-            return Explanation(network, samples[0])
+            return Cases(self.model, [Case({"sample": number}, sample) for number, sample in enumerate(samples, 1)])
+        return Explanation(self.model, samples[0]) if self.cases is None else self._table_of_cases(samples[0])
+
+    def _samples(self) -> Sequence[Evidence]:
+        network = self.model
+        if not isinstance(self.evidence, Path):
+            return [named_evidence(network, self.evidence)]
+        with located(self.evidence):
+            return read_evid(decoded(read_bytes(self.evidence)), network)
+
+    def _table_of_cases(self, shared: Evidence) -> Cases:
         from metaopt_problems.table import read_table
 
-        options: dict[str, Any] = {"sheet": self.sheet, "encoding": self.encoding, "expected": network.names}
+        network = self.model
+        options: dict[str, Any] = {"sheet": self.sheet, "encoding": self.encoding, "expected": list(network.index)}
         try:
             table = read_table(self.cases, header=True, measured=False, **options)
-            return Cases(network, read_cases(network, table, self.carry, self.missing, samples[0]), table.notes)
+            return Cases(network, read_cases(network, table, self.carry, self.missing, shared), table.notes)
         except InputError as error:
             raise InputError(str(error), ("cases",)) from None
 

@@ -16,7 +16,7 @@ from metaopt_problems.mpe.files import STANDARD
 from metaopt_problems.mpe.spec import Mpe
 from tests.networks import brute_force, ising_grid, small_problems, weights_at
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
 def solve(network="asia", top=1, optimizer="auto", **problem):
@@ -124,8 +124,19 @@ def test_a_table_of_cases_gives_a_table_of_explanations(tmp_path):
     assert result.feasible
     with pytest.raises(InputError, match=r'no variable "id".*carry'):
         solve(cases=cases)
-    cases.write_text("tub,xray\nyes,no\nno,maybe\n")
-    with pytest.raises(InputError, match='row 3, column xray: xray has no state "maybe"'):
+
+
+def test_a_misspelt_cell_costs_only_its_own_row(tmp_path):
+    (cases := tmp_path / "cases.csv").write_text("tub,xray\nmaybe,nope\nyes,yes\nno,maybe\nno,\n")
+    result = solve(cases=cases)
+    rows = list(csv.DictReader(io.StringIO(result.files["explanations.csv"])))
+    alone = [solve(evidence=evidence).value for evidence in ({"tub": "yes", "xray": "yes"}, {"tub": "no"})]
+    assert [row["log10_probability"] for row in rows] == ["", repr(alone[0]), "", repr(alone[1])]
+    assert '"maybe"' in rows[0]["status"] and '"nope"' in rows[0]["status"]
+    assert rows[2]["status"].startswith('unreadable: xray has no state "maybe"')
+    assert result.value == alone[0] and "2 unreadable, 2 proved optimal" in " ".join(result.notes)
+    cases.write_text("tub,xray\nyes,maybe\n")
+    with pytest.raises(InputError, match='no case that can be read; in row 2, xray has no state "maybe"'):
         solve(cases=cases)
 
 

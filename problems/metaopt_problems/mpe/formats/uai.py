@@ -8,7 +8,8 @@ import numpy as np
 
 from metaopt import Floats
 from metaopt.factors import spans
-from metaopt_problems.mpe.network import MAX_CELLS, MAX_STATES, Fault, Network, depths_of, first_bad_weight
+from metaopt_problems.mpe.formats.builder import MAX_CELLS, MAX_STATES, MOST_QUOTED, first_bad_weight
+from metaopt_problems.mpe.network import Fault, Network, depths_of
 
 COMMENT = re.compile(r"#[^\n]*")
 
@@ -25,7 +26,8 @@ class _Words:
         """An error on the line of a word: by default, the last one read."""
         index = self.position - 1 if position is None else position
         word = next(islice(re.finditer(r"\S+", self.text), max(index, 0), None), None)
-        return Fault(message, self.text.count("\n", 0, word.start() if word else len(self.text.rstrip())) + 1)
+        offset = word.start() if word else len(self.text.rstrip())
+        return Fault(message, self.text.count("\n", 0, offset) + 1)
 
     def skip(self, count: int, what: str) -> int:
         """Pass over words without allocating for them, and return where they begin."""
@@ -35,19 +37,20 @@ class _Words:
         return self.position - count
 
     def integer(self, what: str, low: int, high: int) -> int:
+        """The next word, which must be a whole number from `low` to `high`."""
         word = self.words[self.skip(1, what)]
         if not (word.isdecimal() and len(word) < 20 and low <= int(word) <= high):
             allowed = f"{low:,}" if low == high else f"a whole number from {low:,} to {high:,}"
-            raise self.fault(f'{what} must be {allowed}, not "{word[:40]}"')
+            raise self.fault(f'{what} must be {allowed}, not "{word[:MOST_QUOTED]}"')
         return int(word)
 
 
 def read_uai(text: str) -> Network:
-    """Tables are used as given, also where the rows of a BAYES file do not sum to 1."""
+    """The network in the text of a UAI file. Tables are used as given, also where rows do not sum to 1."""
     words = _Words(text)
     kind = words.words[words.skip(1, "the header")].upper()
     if kind not in ("BAYES", "MARKOV"):
-        raise words.fault(f'a UAI file begins with BAYES or MARKOV, not "{kind[:40]}"')
+        raise words.fault(f'a UAI file begins with BAYES or MARKOV, not "{kind[:MOST_QUOTED]}"')
     count = words.integer("the number of variables", 1, MAX_STATES)
     sizes = [words.integer("a variable's number of states", 1, MAX_STATES) for _ in range(count)]
     if sum(sizes) > MAX_STATES:
@@ -64,22 +67,31 @@ def read_uai(text: str) -> Network:
     names = [str(variable) for variable in range(count)]
     depths = None
     order: Iterable[int] = range(len(scopes))
-    if kind == "BAYES" and sorted(scope[-1] if scope else -1 for scope in scopes) == list(range(count)):
+    if kind == "BAYES" and _has_one_table_each(scopes, count):
         order = sorted(order, key=lambda factor: scopes[factor][-1])
         scopes = [scopes[factor] for factor in order]
         depths = depths_of(names, scopes, [None] * count)
     positions = spans(np.array(firsts, np.int64)[list(order)], np.array(cells, np.int64)[list(order)])
     weights = _floats(words)[positions - 1]
     if bad := first_bad_weight(weights):
-        position = int(positions[bad[0]])
-        raise words.fault(f"table {np.searchsorted(firsts, position, side='right') - 1} holds {bad[1]}", position)
+        cell, cause = bad
+        position = int(positions[cell])
+        table = np.searchsorted(firsts, position, side="right") - 1
+        raise words.fault(f"table {table} holds {cause}", position)
     labels = {size: tuple(map(str, range(size))) for size in set(sizes)}
     return Network(names, [labels[size] for size in sizes], scopes, weights, depths)
 
 
+def _has_one_table_each(scopes: list[list[int]], count: int) -> bool:
+    """Whether each variable is the child in exactly one table, as in a Bayesian network."""
+    return all(scopes) and sorted(scope[-1] for scope in scopes) == list(range(count))
+
+
 def _scopes(words: _Words, sizes: list[int]) -> tuple[list[list[int]], list[int]]:
     """The variables of each table, and its number of cells."""
-    scopes, cells, total = [], [], 0
+    scopes = []
+    cells = []
+    total = 0
     for factor in range(words.integer("the number of tables", 0, MAX_CELLS)):
         arity = words.integer("the length of a scope", 0, len(sizes))
         scope = [words.integer("a variable in a scope", 0, len(sizes) - 1) for _ in range(arity)]
@@ -103,7 +115,7 @@ def _floats(words: _Words) -> Floats:
         return np.fromiter(map(float, remaining), np.float64, len(words.words) - 1)
     except ValueError:
         position = len(words.words) - 1 - sum(1 for _ in remaining)
-        raise words.fault(f'"{words.words[position][:40]}" is not a number', position) from None
+        raise words.fault(f'"{words.words[position][:MOST_QUOTED]}" is not a number', position) from None
 
 
 def read_evid(text: str, network: Network) -> list[dict[int, int]]:
@@ -111,11 +123,33 @@ def read_evid(text: str, network: Network) -> list[dict[int, int]]:
     words = _Words(text)
     if not words.words:
         return [{}]
-    first = words.integer("the number of observed variables or of samples", 0, MAX_CELLS)
-    counted = len(words.words) != 1 + 2 * first
-    words.position = int(counted)
+    count = words.integer("the number of observed variables or of samples", 0, MAX_CELLS)
+    if len(words.words) != 1 + 2 * count:
+        return _samples(words, network, count)
+
+    # The numbers would fit one sample, but they may fit several too. The lines tell: those of pairs have even lengths.
+    lengths = [len(line.split()) for line in words.text.splitlines() if line.strip()]
+    if lengths[0] == 1 and any(length % 2 for length in lengths[1:]):
+        if max(lengths) > 1:
+            return _samples(words, network, count)
+        if _are_samples(words, network, count):
+            raise Fault(f"this could be {count} samples or one with {count} observations; put each sample on one line")
+    words.position = 0
+    return _samples(words, network, 1)
+
+
+def _are_samples(words: _Words, network: Network, count: int) -> bool:
+    try:
+        _samples(words, network, count)
+    except Fault:
+        return False
+    return True
+
+
+def _samples(words: _Words, network: Network, count: int) -> list[dict[int, int]]:
+    """The rest of an evidence file, as `count` samples."""
     samples = []
-    for _ in range(first if counted else 1):
+    for _ in range(count):
         sample: dict[int, int] = {}
         for _ in range(words.integer("the number of observed variables", 0, len(network.names))):
             variable = words.integer("an observed variable", 0, len(network.names) - 1)
