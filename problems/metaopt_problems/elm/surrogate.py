@@ -266,9 +266,9 @@ class SurrogateProblem(Problem):
         notes = [note for source in self.spec.models if isinstance(source, Elm) for note in source.dataset.notes]
         notes += [target.warning for target in self.targets.values() if not target.beats_mean]
         for model in self.models:
-            for tie in model.ties:
-                names = ", ".join(model.inputs[at].name for at in sorted(tie.inputs))
-                notes.append(f"These inputs were tied to each other in the data, and stay so: {names}.")
+            tied = dict.fromkeys(", ".join(model.inputs[at].name for at in sorted(tie.inputs)) for tie in model.ties)
+            if tied:
+                notes.append(f"These inputs were tied to each other in the data, and stay so: {'; '.join(tied)}.")
             if model.ellipsoid is None:
                 notes.append(
                     f"The model of {model.targets[0].name} does not record which combinations of its inputs were run, "

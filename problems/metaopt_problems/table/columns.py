@@ -68,7 +68,7 @@ class Table:
         stride = 1 + len(self) // CELLS_SAMPLED
         sample = {cell for cells in self._layout.columns for cell in cells[::stride] if "." in cell or "," in cell}
         if self.separator:  # in a workbook, text such as "0,2 mm" says nothing about the cells that are numbers
-            sample = {numbers.split_unit(cell)[0] for cell in sample}
+            sample = {cell if (cell[0] + cell[-1]).isdigit() else numbers.split_unit(cell)[0] for cell in sample}
         return Notation(self._decimal, numbers.decimal_mark(sample), self.separator)
 
     def find(self, name: str | int) -> str:

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from metaopt import InputError
 from metaopt_problems.table.names import count_wanted
-from metaopt_problems.table.numbers import is_quantity
+from metaopt_problems.table.numbers import is_number, is_quantity
 from metaopt_problems.table.units import bare_unit, unit_in_name
 
 type Row = list[str]
@@ -35,7 +35,7 @@ def find_header(source: str, top: list[Row], numeric: list[int], declared: bool 
     """The header among the `top` rows, of equal length: the fullest row with `wanted` names above the numbers."""
     widest = max(map(_count_filled, top))
     wide = [index for index, row in enumerate(top) if 2 * _count_filled(row) > widest]
-    first_data = next((index for index in wide if 2 * count_numbers(top[index], numeric) > len(numeric)), None)
+    first_data = next((index for index in wide if _is_data(top[index], top[-1], numeric)), None)
     if declared is False:
         if first_data is not None and wide[0] < first_data and not count_numbers(top[wide[0]], numeric):
             name = next(filter(None, reversed(top[wide[0]])))
@@ -70,11 +70,17 @@ def _count_filled(cells: Row | tuple[str, ...]) -> int:
     return sum(map(bool, cells))
 
 
+def _is_data(row: Row, last: Row, numeric: list[int]) -> bool:
+    """Whether a row is mostly numbers. Above bare numbers, such as those of the `last` row, "10%" is a name."""
+    places = [place for place in numeric if is_number(row[place]) or not is_number(last[place])]
+    return 2 * count_numbers(row, places) > len(numeric)
+
+
 def _is_second_row(header: Row, below: Row, numeric: list[int]) -> bool:
-    """Whether the row `below` names the columns of numbers that share one heading, such as Fx and Fy under Force."""
+    """Whether the row `below` names the columns that share one heading, such as Fx and Fy under Force."""
     headings = _headings(header)
-    shared = [place for place in numeric if headings[place] and headings.count(headings[place]) > 1 and below[place]]
-    if len(shared) < 2:
+    shared = [place for place, name in enumerate(headings) if name and headings.count(name) > 1 and below[place]]
+    if len(shared) < 2 or not numeric:
         return False
     if not count_numbers(below, numeric):
         return not all(bare_unit(below[place]) for place in shared)

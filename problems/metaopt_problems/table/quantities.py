@@ -105,16 +105,15 @@ def common_unit(parts: dict[str, tuple[str, str]], stated: str) -> str:
     if not typed:
         return stated
     # A header's unit may have a basis that the cells leave off, as with "$/kg" above "$4.20".
-    is_stated = bool(stated) and not units.conflict(typed, stated.split("/")[0])
-    unit = typed if is_stated or not stated else stated
+    unit = stated if units.conflict(typed, stated.split("/")[0]) else typed
     # Among percentages, a bare 0.05 is unclear whatever the header says.
     may_be_bare = unit != "%" and bool(stated or units.CURRENCY.fullmatch(unit))
     if counts[""] > counts[typed] and not may_be_bare:
         odd = next(cell for cell, (_, own) in parts.items() if own)
         raise BadCell(odd, f"is not a number like the others, which have no unit; retype it, or {LIST_AS_LABELS}")
     for cell, (number, own) in parts.items():
-        lacks_unit = not own and not may_be_bare and numbers.parse_ungrouped(number) not in (0, None)
+        lacks_unit = not own and not may_be_bare and numbers.is_number(number) and number.strip("+-0.,")
         if lacks_unit or units.conflict(own, unit):
             remedy = f"write all in one unit, or {LIST_AS_LABELS}"
-            raise BadCell(cell, f"is not a number in {unit}, the unit of its column; {remedy}")
-    return unit
+            raise BadCell(cell, f'is not a number in "{unit}", the unit of its column; {remedy}')
+    return stated or unit

@@ -31,7 +31,7 @@ SPELLINGS = {
     "°c": "c degc",
     "°f": "f degf",
     "lb": "lbs",
-    "nm": "n·m n.m",
+    "n·m": "n.m",
     "rpm": "r/min rev/min u/min 1/min min-1",
     "mm/rev": "mm/r mm/u",
     "mm/tooth": "mm/z mm/t",
@@ -65,7 +65,8 @@ def conflict(first: str, second: str) -> bool:
 
 
 def _key(unit: str) -> str:
-    # Letter case counts only where it tells milli from mega.
+    # Letter case counts only where it tells milli from mega, and a torque from a length.
+    unit = re.sub("N ?m$", "N·m", unit)
     key = fold(re.sub(r"^m(?=Pa|Hz|[NWJVAΩ])", "milli", unit)).replace("^", "")
     return USUAL_SPELLING.get(key, key)
 

@@ -45,7 +45,7 @@ def test_a_released_model_can_be_searched():
         ("x\ty", "{} mm", "x (in)\n3", 'has the unit "in"'),
         ("x\ty", "{} mm", "x\tother\nin\t\n3\t1\n4\t1", 'has the unit "in"'),
         ("x (mm)\ty", "{}", "x\n3 in", 'has the unit "in"'),
-        ("x_mm\ty", "{}", "x_mm\n3 in", "is not a number in mm"),
+        ("x_mm\ty", "{}", "x_mm\n3 in", 'is not a number in "mm"'),
         ("x\ty\nmm\tN", "{}", "x\n3 in", 'has the unit "in"'),
         ("x\ty", "${}.00", "x\n£3.00", 'has the unit "£"'),
         ("x\ty", "0.0{}", "x\n3%", "learned it from plain numbers up to 0.09"),

@@ -256,3 +256,12 @@ def test_a_frame_of_any_types():
     )
     table = read_table(frame)
     assert [table.text(name) for name in ("set f", "set tool", "z")] == [["0.1", ""], ["new", ""], ["2", ""]]
+
+
+def test_columns_of_labels_may_share_a_heading(table_of):
+    table = table_of("Tool,,Vc,Force\nkind,state,,\nA,new,3,4\nB,worn,5,5\nA,new,6,6\n", expected=["Force"])
+    assert (table.names, len(table)) == (["kind", "state", "Vc", "Force"], 3)
+
+
+def test_a_quantity_above_bare_numbers_is_a_name(table_of):
+    assert table_of("x,10%,20%\n1,1,2\n2,2,3\n").numbers("20%").tolist() == [2, 3]
