@@ -17,7 +17,8 @@ import metaopt
 
 NEURONS = 30
 table = np.loadtxt(Path(__file__).with_name("cutting_force.csv"), delimiter=",", skiprows=1)
-settings, force = table[:, 1:5], table[:, 5]
+settings = table[:, 1:5]
+force = table[:, 5]
 inputs = np.column_stack([2 * (settings - settings.min(axis=0)) / np.ptp(settings, axis=0) - 1, np.ones(len(table))])
 
 
@@ -45,7 +46,8 @@ def tuned(train, fitness_rows, seed):
 
 def one_split(seed):
     test, fresh, train = np.split(np.random.default_rng(seed).permutation(len(table)), [5, 10])
-    honest, leaky = tuned(train, train, seed), tuned(train, test, seed)
+    honest = tuned(train, train, seed)
+    leaky = tuned(train, test, seed)
     mean = [np.sqrt(np.mean((force[train].mean() - force[rows]) ** 2)) for rows in (train, test, fresh)]
     return [[rmse(weights, train, rows)[0] for rows in (train, test, fresh)] for weights in (honest, leaky)] + [mean]
 
