@@ -51,6 +51,8 @@ OPERATORS = {
     "islands": "control.islands:Islands",
     "adaptive": "control.adaptive:Adaptive",
     "pymoo-algorithm": "bridges.pymoo:PymooAlgorithm",
+    "scipy-run": "bridges.scipy:ScipyRun",
+    "optuna-trials": "bridges.optuna:OptunaTrials",
 }
 RECIPES = {
     "auto": "recipes.auto:AUTO",
@@ -72,6 +74,8 @@ RECIPES = {
     "sa": "recipes.classic:SA",
     "nsga2": "recipes.classic:NSGA2",
     "pymoo": "bridges.pymoo:PYMOO",
+    "scipy": "bridges.scipy:SCIPY",
+    "optuna": "bridges.optuna:OPTUNA",
 }
 
 
