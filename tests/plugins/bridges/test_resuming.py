@@ -9,11 +9,11 @@ SCRIPT = """
 import json, os, sys, time
 import metaopt
 
-optimizer, out, last_call = sys.argv[1:]
+optimizer, out = sys.argv[1:3]
 calls = []
 
 def objective(x):
-    if len(calls) == int(last_call):
+    if len(calls) == int(sys.argv[3]):
         os.kill(os.getpid(), 9)
     calls.append(x.tolist())
     time.sleep(0.02)  # slow enough to be saved call by call
