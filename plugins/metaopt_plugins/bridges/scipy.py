@@ -19,14 +19,14 @@ MARGIN = 1e-8  # scipy ends within rounding of a limit, on either side, but here
 DIFFERENCE_STEP = 2**-26  # SLSQP's own, so that its first gradient is already known
 COST_UNIT = 0.01  # as a share of the cost's first slope; SLSQP then solves the most of the g-problems
 MOST_SHGO_VARIABLES = 8  # beyond which one triangulation takes minutes
-FRUITLESS_RUNS = 10  # in a row that evaluated nothing, after which no more are begun
+FRUITLESS_RUNS = 100  # in a row that evaluated nothing, after which no more are begun
 
 # scipy's own limits and tolerances would end a run long before it has converged, so each method has settings here.
 LOCAL: dict[str, dict[str, Any]] = {
     "COBYQA": {"initial_tr_radius": RADIUS, "final_tr_radius": 1e-8, "feasibility_tol": MARGIN},
     "COBYLA": {"rhobeg": RADIUS, "tol": 1e-8, "catol": MARGIN},
     "SLSQP": {"ftol": 1e-11, "maxiter": 1000},
-    "trust-constr": {"initial_tr_radius": RADIUS},
+    "trust-constr": {"initial_tr_radius": RADIUS, "gtol": 1e-12},
     "L-BFGS-B": {"ftol": 1e-14, "gtol": 1e-10, "maxfun": ENDLESS},
     "TNC": {"maxfun": ENDLESS},
     "BFGS": {"gtol": 1e-10},
@@ -110,8 +110,10 @@ class ScipyRun(Operator):
         options = LOCAL[self.variant] | self.options
         if "workers" in _keywords(self.variant):
             options["workers"] = objective.map  # a gradient's points as one batch
-        if self.variant == "SLSQP":
+        if self.variant in ("SLSQP", "trust-constr"):
             objective.units = _slopes(objective, x0)
+        if self.variant == "trust-constr" and objective.constraints.equalities > len(x0):
+            options.setdefault("factorization_method", "SVDFactorization")  # the only one that allows so many
         if self.variant == "Nelder-Mead":
             options["initial_simplex"] = np.vstack([x0, x0 + np.diag(np.where(x0 < 0.5, RADIUS, -RADIUS))])
         bounds = None if self.variant in UNBOUNDED else [(0, 1)] * len(x0)
@@ -186,7 +188,7 @@ def _constraints(objective: Objective, slack: float) -> list[Any]:
 
 
 def _slopes(objective: Objective, x0: Floats) -> Point:
-    """The length of each function's gradient. SLSQP assumes a curvature of 1, and gives up in units far from that."""
+    """The length of each function's gradient. SQP methods assume a curvature of 1, and fail in units far from that."""
     neighbours = objective.map(objective.at, x0 + DIFFERENCE_STEP * np.eye(len(x0)))
     slopes = []
     for here, *around in zip(objective.at(x0), *neighbours, strict=True):
