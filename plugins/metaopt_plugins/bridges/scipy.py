@@ -16,7 +16,7 @@ from metaopt_plugins.bridges.objective import Objective, Point
 ENDLESS = 10**9
 RADIUS = 0.2  # of a first simplex or trust region; scipy's default of 1 would span the whole cube
 MARGIN = 1e-8  # scipy ends within rounding of a limit, on either side, but here only one side is feasible
-DIFFERENCE_STEP = 2**-26  # SLSQP's own, so that its first gradient is already known
+DIFFERENCE_STEP = 2**-26  # scipy's own, so that its first gradient is already known
 COST_UNIT = 0.01  # as a share of the cost's first slope; SLSQP then solves the most of the g-problems
 MOST_SHGO_VARIABLES = 8  # beyond which one triangulation takes minutes
 FRUITLESS_RUNS = 100  # in a row that evaluated nothing, after which no more are begun
