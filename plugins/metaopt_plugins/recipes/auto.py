@@ -17,6 +17,8 @@ from metaopt_plugins.selection.elite import Elite
 from metaopt_plugins.selection.noise import ReEvaluate
 from metaopt_plugins.selection.survival import KeepBest, KeepBetter
 from metaopt_plugins.starts.sampling import LatinHypercube
+from metaopt_plugins.tours.operators import has_distances
+from metaopt_plugins.tours.recipe import TOUR_SEARCH
 
 _SHADE_SIZE = Size(base=15, per_variable=4, most=300)
 
@@ -91,6 +93,8 @@ def pick(problem: Problem, budget: Budget) -> Recipe:
 
         if is_factored(problem):
             return factor_search(problem)
+    if has_distances(problem):
+        return TOUR_SEARCH
     space = problem.space
     if problem.repeats > 1:
         return FOR_NOISY_REALS if space.real.all() else FOR_NOISE

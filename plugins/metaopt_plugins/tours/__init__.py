@@ -1,0 +1,1 @@
+"""Searches for the shortest round trip, on any problem that offers `distances`."""
