@@ -15,7 +15,8 @@ class LetterWalk(Operator):
     by_value: bool = Field(False, description="Weigh the roulette by 1/f, which needs positive values.")
 
     def step(self, population: Population, context: Context) -> Population:
-        antlions, rng = context.evaluate(population), context.rng
+        rng = context.rng
+        antlions = context.evaluate(population)
         words = rng.integers(2**WORD, size=(512 // WORD, 2 * antlions.genes.size), dtype=np.uint16)
         walks = walk_positions(words, round(context.progress * 512)).reshape(2, *antlions.genes.shape)
         low, high = context.decode(np.outer([0, 1], np.ones(context.space.dimension)))

@@ -1,10 +1,19 @@
 """Adaptive operator selection."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from pydantic import Field
 
-from metaopt import Context, Population
+from metaopt import Context, Floats, Population
 from metaopt_plugins.control.sequence import Sequence
+
+
+@dataclass
+class Credit:
+    """For each step, a running mean of the individuals that it improved per evaluation."""
+
+    merit: Floats
 
 
 class Adaptive(Sequence):
@@ -16,12 +25,16 @@ class Adaptive(Sequence):
     def step(self, population: Population, context: Context) -> Population:
         if not self.steps:
             return population
-        before, spent = context.evaluate(population), context.spent
-        merit = context.state.setdefault("merit", np.ones(len(self.steps)))
-        chances = (1 - self.exploration) * (merit + 1e-12) / (merit + 1e-12).sum() + self.exploration / len(merit)
+        before = context.evaluate(population)
+        merit = context.state_as(Credit, lambda: Credit(np.ones(len(self.steps)))).merit
+        weights = merit + 1e-12  # all merits may have fallen to 0
+        chances = (1 - self.exploration) * weights / weights.sum() + self.exploration / len(merit)
         chosen = int(context.rng.choice(len(merit), p=chances))
+
+        spent = context.spent
         after = context.evaluate(context.run([self.steps[chosen]], before, scope=chosen))
         count = min(len(before), len(after))
-        reward = after.fittest(count).beats(before.fittest(count)).sum() / max(context.spent - spent, 1)
+        improved = after.fittest(count).beats(before.fittest(count)).sum()
+        reward = improved / max(context.spent - spent, 1)
         merit[chosen] += (1 - self.memory) * (reward - merit[chosen])
         return after

@@ -1,10 +1,19 @@
 """The island model."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 from pydantic import Field
 
-from metaopt import Context, Population
+from metaopt import Context, Ints, Population
 from metaopt_plugins.control.sequence import Sequence
+
+
+@dataclass
+class Archipelago:
+    """The islands' sizes after the last generation, since the steps may change them."""
+
+    sizes: list[int] = field(default_factory=list)
 
 
 class Islands(Sequence):
@@ -15,16 +24,21 @@ class Islands(Sequence):
     migrants: int = Field(1, ge=0, description="Individuals that replace the next island's worst.")
 
     def step(self, population: Population, context: Context) -> Population:
-        sizes = context.state.get("sizes", [])  # steps may resize their islands
-        count = min(self.count, len(population))
-        cuts = np.cumsum(sizes[:-1]) if (sum(sizes), len(sizes)) == (len(population), count) else count
-        parts = np.array_split(np.arange(len(population)), cuts)
+        archipelago = context.state_as(Archipelago)
+        parts = self._parts(len(population), archipelago.sizes)
         islands = [context.run(self.steps, population[rows], scope=index) for index, rows in enumerate(parts)]
         if context.generation % self.interval == 0 and len(islands) > 1:
             islands = [context.evaluate(island) for island in islands]
-            arrivals = [islands[index - 1].fittest(min(self.migrants, len(home))) for index, home in enumerate(islands)]
-            islands = [
-                home.fittest(len(home) - len(new)).join(new) for home, new in zip(islands, arrivals, strict=True)
-            ]
-        context.state["sizes"] = [len(island) for island in islands]
+            islands = [self._after_migration(home, islands[index - 1]) for index, home in enumerate(islands)]
+        archipelago.sizes = [len(island) for island in islands]
         return islands[0].join(*islands[1:])
+
+    def _parts(self, total: int, sizes: list[int]) -> list[Ints]:
+        """The rows of each island: as before if the sizes still fit, and otherwise in equal parts."""
+        count = min(self.count, total)
+        still_fit = sum(sizes) == total and len(sizes) == count
+        return np.array_split(np.arange(total), np.cumsum(sizes[:-1]) if still_fit else count)
+
+    def _after_migration(self, home: Population, neighbour: Population) -> Population:
+        arrivals = neighbour.fittest(min(self.migrants, len(home)))
+        return home.fittest(len(home) - len(arrivals)).join(arrivals)

@@ -1,5 +1,6 @@
 """One method after another."""
 
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Annotated, Self
 
@@ -7,6 +8,13 @@ from pydantic import Field, model_validator
 
 from metaopt import Context, InputError, Population
 from metaopt_plugins.control.sequence import Sequence
+
+
+@dataclass
+class Stage:
+    """The earliest phase that may still run."""
+
+    phase: int = 0
 
 
 class Phases(Sequence):
@@ -22,9 +30,14 @@ class Phases(Sequence):
         return self
 
     def step(self, population: Population, context: Context) -> Population:
+        stage = context.state_as(Stage)
         *ends, total = accumulate(self.shares or [1.0] * len(self.steps))
-        phase = max(context.state.get("phase", 0), sum(context.progress * total >= end for end in ends))
-        population, spent = context.evaluate(population), context.spent
+        due = sum(context.progress * total >= end for end in ends)
+        phase = max(stage.phase, due)
+
+        population = context.evaluate(population)
+        spent = context.spent
         population = context.evaluate(context.run([self.steps[phase]], population, scope=phase))
-        context.state["phase"] = min(phase + (self.hurry and context.spent == spent), len(ends))
+        is_over = self.hurry and context.spent == spent
+        stage.phase = min(phase + is_over, len(ends))
         return population

@@ -1,10 +1,27 @@
 """Restarts with a growing population."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from pydantic import Field
 
 from metaopt import Context, Population, Problem
 from metaopt_plugins.control.sequence import Sequence
+
+FLAT_GENERATIONS = 3  # in a row, after which an attempt has stalled
+HOPELESS_SPREAD = 1e-3  # of the costs, as a share of their lag behind the best of the run
+
+type Standing = tuple[float, float]  # violation and cost
+
+
+@dataclass
+class Attempt:
+    """The search since the last restart."""
+
+    size: int  # of its first population
+    best: Standing = (np.inf, np.inf)
+    waited: int = 0  # generations since the best improved
+    flat: int = 0  # generations in a row in which the costs had no spread
 
 
 class Restart(Sequence):
@@ -24,22 +41,29 @@ class Restart(Sequence):
 
     def step(self, population: Population, context: Context) -> Population:
         population = context.evaluate(super().step(population, context))
-        if not self._has_stalled(population, context):
+        attempt = context.state_as(Attempt, lambda: Attempt(len(population)))
+        self._observe(attempt, population, context)
+        patience = self.patience or 100 + 100 * context.space.dimension**1.5 / len(population)
+        if attempt.flat < FLAT_GENERATIONS and attempt.waited < patience:
             return population
-        size = context.state["size"]
-        context.forget()
-        context.state.clear()
-        context.state["size"] = max(size, min(round(size * self.growth), self.largest))
-        return context.start(context.state["size"])
 
-    def _has_stalled(self, population: Population, context: Context) -> bool:
-        state, order = context.state, population.order()
-        state.setdefault("size", len(population))
-        best, worst = ((float(population.violation[row]), float(population.cost[row])) for row in order[[0, -1]])
-        state["waited"] = 0 if best < state.get("best", (np.inf, np.inf)) else state.get("waited", 0) + 1
-        state["best"] = min(best, state.get("best", best))
-        spread, lag = worst[1] - best[1], best[1] - float(context.best.cost[0])
-        is_flat = len(order) > 1 and worst[0] == best[0] and spread <= max(self.tolerance * abs(best[1]), 1e-3 * lag)
-        state["flat"] = state.get("flat", 0) + 1 if is_flat else 0
-        patience = self.patience or 100 + 100 * context.space.dimension**1.5 / len(order)
-        return bool(state["flat"] >= 3 or state["waited"] >= patience)
+        size = max(attempt.size, min(round(attempt.size * self.growth), self.largest))
+        context.forget()
+        vars(attempt).update(vars(Attempt(size)))
+        return context.start(size)
+
+    def _observe(self, attempt: Attempt, population: Population, context: Context) -> None:
+        order = population.order()
+        best_violation, best_cost = best = _standing(population, order[0])
+        worst_violation, worst_cost = _standing(population, order[-1])
+        attempt.waited = 0 if best < attempt.best else attempt.waited + 1
+        attempt.best = min(best, attempt.best)
+
+        lag = best_cost - float(context.best.cost[0])
+        negligible = max(self.tolerance * abs(best_cost), HOPELESS_SPREAD * lag)
+        is_flat = len(order) > 1 and worst_violation == best_violation and worst_cost - best_cost <= negligible
+        attempt.flat = attempt.flat + 1 if is_flat else 0
+
+
+def _standing(population: Population, row: int) -> Standing:
+    return population.violation.item(row), population.cost.item(row)

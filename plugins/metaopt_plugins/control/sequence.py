@@ -1,4 +1,4 @@
-"""Control: operators that decide when, and on whom, others run."""
+"""Running steps in order: always, now and then, or on a few individuals."""
 
 from pydantic import Field
 

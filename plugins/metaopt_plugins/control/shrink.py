@@ -1,8 +1,17 @@
 """Linear population size reduction."""
 
+from dataclasses import dataclass
+
 from pydantic import Field
 
 from metaopt import Context, Operator, Population
+
+
+@dataclass
+class Decline:
+    """Where the line begins."""
+
+    began: tuple[int, float]  # the population's size, and the run's progress
 
 
 class Shrink(Operator):
@@ -11,6 +20,7 @@ class Shrink(Operator):
     final: int = Field(4, ge=1, description="The population at the end.")
 
     def step(self, population: Population, context: Context) -> Population:
-        size, since = context.state.setdefault("began", (len(population), context.progress))
+        decline = context.state_as(Decline, lambda: Decline((len(population), context.progress)))
+        size, since = decline.began
         wanted = round(size + (self.final - size) * (context.progress - since) / max(1 - since, 1e-9))
         return context.evaluate(population).fittest(wanted) if wanted < len(population) else population

@@ -1,8 +1,9 @@
-"""The covariance matrix adaptation evolution strategy, with the equation numbers of Hansen's tutorial (2016)."""
+"""The covariance matrix adaptation evolution strategy, with the symbols and equations of Hansen's tutorial (2016)."""
 
 import math
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -26,87 +27,142 @@ class Cma(Operator):
         return "needs one objective; use nsga2" if problem.objectives > 1 else None
 
     def step(self, population: Population, context: Context) -> Population:
-        state, count, width = context.state, max(len(population), 4), context.space.dimension
-        if not state:
-            shape = np.eye(width) if width <= self.full_up_to else np.ones(width)
-            mean = context.evaluate(population).fittest(1).genes[0]
-            state.update(mean=mean, sigma=self.spread, covariance=shape, axes=shape, lengths=np.ones(width))
-            state.update(path=np.zeros(width), sigma_path=np.zeros(width), age=0, stale=0)
-        rates = _rates(count, width, state["axes"].ndim == 1)
-        z, y, x = _sample(state, count, context.rng)
+        count = max(len(population), 4)
+        n = context.space.dimension
+        normal = context.state_as(Distribution, lambda: self._first_distribution(context.evaluate(population)))
+        rates = _rates(count, n, normal.is_diagonal)
+
+        z, y, x = normal.sample(count, context.rng)
         samples = context.evaluate(population.spawn(x))
         order = samples.order()
-        _adapt(state, z[order], y[order], rates)
-        if self.rehearsals and width <= MODELLED_UP_TO:
-            model = Quadratic(state.setdefault("model", {}))
-            trust = model.learn(x, samples, state["mean"], state["axes"] / (state["sigma"] * state["lengths"]))
+        normal.adapt(z[order], y[order], rates)
+
+        if self.rehearsals and n <= MODELLED_UP_TO:
+            model = Quadratic(**normal.model or {})
+            trust = model.learn(x, samples, normal.mean, normal.axes / (normal.sigma * normal.lengths))
+            normal.model = vars(model)
             for _ in range(round(self.rehearsals * trust)):
-                z, y, x = _sample(state, count, context.rng)
+                z, y, x = normal.sample(count, context.rng)
                 order = model.predict(x).argsort()
-                _adapt(state, z[order], y[order], rates)
+                normal.adapt(z[order], y[order], rates)
         return samples
 
-
-def _sample(state: dict[str, Any], count: int, rng: Generator) -> tuple[Floats, Floats, Floats]:
-    z = rng.standard_normal((count, len(state["mean"])))  # Eq. 38
-    y = _rotated(z * state["lengths"], state["axes"])  # Eq. 39
-    return z, y, state["mean"] + state["sigma"] * y  # Eq. 40
+    def _first_distribution(self, population: Population) -> Distribution:
+        mean = population.fittest(1).genes[0]
+        return Distribution.round(mean, self.spread, is_diagonal=len(mean) > self.full_up_to)
 
 
 class Rates:
-    """The weights and learning rates of the tutorial's Table 1."""
+    """The weights and learning rates of the tutorial's Table 1, for `count` samples of `n` variables."""
 
-    def __init__(self, count: int, width: int, is_diagonal: bool) -> None:
-        weights, self.parents = math.log((count + 1) / 2) - np.log(np.arange(1, count + 1)), count // 2
-        good, bad = weights[: self.parents], weights[self.parents :]
-        self.mass = mass = good.sum() ** 2 / (good**2).sum()
-        self.sigma = (mass + 2) / (width + mass + 3)
-        self.damping = 1 + 2 * max(0, math.sqrt((mass - 1) / (width + 1)) - 1) + self.sigma
-        self.path = (4 + mass / width) / (width + 4 + 2 * mass / width)
-        speed = (width + 2) / 3 if is_diagonal else 1  # Ros and Hansen 2008
-        self.one = speed * 2 / ((width + 1.3) ** 2 + mass)
-        self.many = min(1 - self.one, speed * 2 * (mass - 1.75 + 1 / mass) / ((width + 2) ** 2 + mass))
-        bad_mass = bad.sum() ** 2 / (bad**2).sum()
-        definite = (1 - self.one - self.many) / (width * self.many)
-        limit = min(1 + self.one / self.many, 1 + 2 * bad_mass / (mass + 2), definite)  # Eq. 50 to 52
-        self.weights: Floats = np.concatenate([good / good.sum(), limit * bad / -bad.sum()])
-        self.decay = 1 - self.one - self.many * self.weights.sum()
-        self.normal_length = math.sqrt(width) * (1 - 1 / (4 * width) + 1 / (21 * width**2))
+    def __init__(self, count: int, n: int, is_diagonal: bool) -> None:
+        self.mu = count // 2
+        weights = math.log((count + 1) / 2) - np.log(np.arange(1, count + 1))  # Eq. 49
+        good, bad = weights[: self.mu], weights[self.mu :]
+        self.mu_eff = mu_eff = good.sum() ** 2 / (good**2).sum()
+        mu_eff_bad = bad.sum() ** 2 / (bad**2).sum()
+
+        self.c_sigma = (mu_eff + 2) / (n + mu_eff + 3)  # as in pycma; the tutorial has 5 for the 3
+        self.d_sigma = 1 + 2 * max(0, math.sqrt((mu_eff - 1) / (n + 1)) - 1) + self.c_sigma
+        self.c_c = (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n)
+        speed = (n + 2) / 3 if is_diagonal else 1  # Ros and Hansen 2008
+        self.c_1 = speed * 2 / ((n + 1.3) ** 2 + mu_eff)
+        self.c_mu = min(1 - self.c_1, speed * 2 * (mu_eff - 1.75 + 1 / mu_eff) / ((n + 2) ** 2 + mu_eff))
+
+        alpha_mu = 1 + self.c_1 / self.c_mu  # Eq. 50
+        alpha_mu_eff = 1 + 2 * mu_eff_bad / (mu_eff + 2)  # Eq. 51
+        alpha_definite = (1 - self.c_1 - self.c_mu) / (n * self.c_mu)  # Eq. 52
+        alpha = min(alpha_mu, alpha_mu_eff, alpha_definite)
+        self.weights: Floats = np.concatenate([good / good.sum(), alpha * bad / -bad.sum()])  # Eq. 53
+        self.decay = 1 - self.c_1 - self.c_mu * self.weights.sum()
+        self.expected_length = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n**2))  # of a standard normal vector
 
 
 _rates = lru_cache(maxsize=64)(Rates)
 
 
-def _rotated(vectors: Floats, axes: Floats) -> Floats:
-    return vectors @ axes.T if axes.ndim == 2 else vectors
+@dataclass
+class Distribution:
+    """The normal distribution that is sampled, and its evolution paths. A diagonal matrix is held as a vector."""
 
+    mean: Floats  # m
+    sigma: float
+    covariance: Floats  # C
+    axes: Floats  # B, the eigenvectors of C
+    lengths: Floats  # D, the roots of its eigenvalues
+    path: Floats  # p_c
+    sigma_path: Floats  # p_sigma
+    age: int = 0  # g, the number of updates
+    stale: float = 0  # how far C has moved since B and D were computed
+    model: dict[str, Any] | None = None  # the fields of the `Quadratic` for rehearsals
 
-def _adapt(state: dict[str, Any], z: Floats, y: Floats, rates: Rates) -> None:
-    """Learn from samples that are sorted best first: z as drawn, y after shaping."""
-    width, parents, weights = z.shape[1], rates.parents, rates.weights.copy()
-    step, white_step = weights[:parents] @ y[:parents], _rotated(weights[:parents] @ z[:parents], state["axes"])
-    state["age"] += 1
-    state["mean"] = state["mean"] + state["sigma"] * step  # Eq. 42
-    gain = math.sqrt(rates.sigma * (2 - rates.sigma) * rates.mass)
-    state["sigma_path"] = (1 - rates.sigma) * state["sigma_path"] + gain * white_step  # Eq. 43
-    length = math.sqrt(state["sigma_path"] @ state["sigma_path"]) / rates.normal_length
-    state["sigma"] *= math.exp(min(1, rates.sigma / rates.damping * (length - 1)))  # Eq. 44
+    @classmethod
+    def round(cls, mean: Floats, sigma: float, is_diagonal: bool) -> Self:
+        """The distribution with C = I."""
+        n = len(mean)
+        identity = np.ones(n) if is_diagonal else np.eye(n)
+        return cls(mean, sigma, identity, identity, lengths=np.ones(n), path=np.zeros(n), sigma_path=np.zeros(n))
 
-    is_steady = length < (1.4 + 2 / (width + 1)) * math.sqrt(1 - (1 - rates.sigma) ** (2 * state["age"]))
-    variance = rates.path * (2 - rates.path)
-    path = (1 - rates.path) * state["path"] + is_steady * math.sqrt(variance * rates.mass) * step  # Eq. 45
-    weights[parents:] *= width / np.einsum("ij,ij->i", z[parents:], z[parents:])  # Eq. 46
-    covariance = state["covariance"] * (rates.decay + (not is_steady) * rates.one * variance)
-    if covariance.ndim == 1:
-        covariance += rates.one * path**2 + rates.many * weights @ y**2
-        state["lengths"] = np.sqrt(np.maximum(covariance, 1e-20 * covariance.max()))
-    else:
-        covariance += rates.one * path[:, None] * path + (rates.many * weights * y.T) @ y  # Eq. 47
-        state["stale"] += (rates.one + rates.many) * width
-        if state["stale"] > 0.5:  # the decomposition is the one cubic step, and the shape changes slowly
-            values, state["axes"] = np.linalg.eigh(covariance)
-            state["lengths"], state["stale"] = np.sqrt(np.maximum(values, 1e-16 * values[-1])), 0
-    # Keeping the longest axis at 1 and sigma within the cube stops both from drifting on a flat objective.
-    longest = float(state["lengths"].max())
-    state.update(covariance=covariance / longest**2, lengths=state["lengths"] / longest, path=path / longest)
-    state["sigma"] = min(max(state["sigma"] * longest, 1e-17), 1.0)
+    @property
+    def is_diagonal(self) -> bool:
+        return self.axes.ndim == 1
+
+    def sample(self, count: int, rng: Generator) -> tuple[Floats, Floats, Floats]:
+        """Rows of z as drawn, of y after shaping, and of the points x."""
+        z = rng.standard_normal((count, len(self.mean)))  # Eq. 38
+        y = self._rotated(z * self.lengths)  # Eq. 39
+        x = self.mean + self.sigma * y  # Eq. 40
+        return z, y, x
+
+    def adapt(self, z: Floats, y: Floats, rates: Rates) -> None:
+        """Learn from samples that are sorted best first."""
+        mu, n = rates.mu, len(self.mean)
+        self.age += 1
+        y_w = rates.weights[:mu] @ y[:mu]  # Eq. 41
+        self.mean = self.mean + self.sigma * y_w  # Eq. 42
+
+        c_sigma = rates.c_sigma
+        whitened = self._rotated(rates.weights[:mu] @ z[:mu])  # C^(-1/2) y_w
+        gain = math.sqrt(c_sigma * (2 - c_sigma) * rates.mu_eff)
+        self.sigma_path = (1 - c_sigma) * self.sigma_path + gain * whitened  # Eq. 43
+        length = math.sqrt(self.sigma_path @ self.sigma_path) / rates.expected_length
+        self.sigma *= math.exp(min(1, c_sigma / rates.d_sigma * (length - 1)))  # Eq. 44
+
+        h_sigma = length < (1.4 + 2 / (n + 1)) * math.sqrt(1 - (1 - c_sigma) ** (2 * self.age))
+        variance = rates.c_c * (2 - rates.c_c)
+        self.path = (1 - rates.c_c) * self.path + h_sigma * math.sqrt(variance * rates.mu_eff) * y_w  # Eq. 45
+        weights = rates.weights.copy()
+        weights[mu:] *= n / np.einsum("ij,ij->i", z[mu:], z[mu:])  # Eq. 46
+        if self.is_diagonal:
+            rank_one = rates.c_1 * self.path**2
+            rank_mu = rates.c_mu * weights @ y**2
+        else:
+            rank_one = rates.c_1 * self.path[:, None] * self.path
+            rank_mu = (rates.c_mu * weights * y.T) @ y
+        decay = rates.decay + (not h_sigma) * rates.c_1 * variance
+        self.covariance = decay * self.covariance + (rank_one + rank_mu)  # Eq. 47
+
+        self._decompose(change=(rates.c_1 + rates.c_mu) * n)
+        self._normalise()
+
+    def _rotated(self, vectors: Floats) -> Floats:
+        return vectors if self.is_diagonal else vectors @ self.axes.T
+
+    def _decompose(self, change: float) -> None:
+        """Renew B and D; of a full C only now and then, since this is the one cubic step and C changes slowly."""
+        if self.is_diagonal:
+            self.lengths = np.sqrt(np.maximum(self.covariance, 1e-20 * self.covariance.max()))
+            return
+        self.stale += change
+        if self.stale > 0.5:
+            eigenvalues, self.axes = np.linalg.eigh(self.covariance)
+            self.lengths = np.sqrt(np.maximum(eigenvalues, 1e-16 * eigenvalues[-1]))
+            self.stale = 0
+
+    def _normalise(self) -> None:
+        """Keep the longest axis at 1 and sigma within the cube, so that neither drifts on a flat objective."""
+        longest = float(self.lengths.max())
+        self.covariance /= longest**2
+        self.lengths = self.lengths / longest
+        self.path /= longest
+        self.sigma = min(max(self.sigma * longest, 1e-17), 1.0)

@@ -1,5 +1,6 @@
 """Differential evolution."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -18,16 +19,33 @@ class Differential(Operator):
     crossover: float = Field(0.9, ge=0, le=1, description="CR, the share of genes that come from the mutant.")
 
     def step(self, population: Population, context: Context) -> Population:
-        genes = population.genes
-        base, plus, minus = partners(context.rng, len(genes), 3)
+        x = population.genes
+        r0, r1, r2 = partners(context.rng, len(x), 3)
         if self.base == "best":
             population = context.evaluate(population)
-            base = population.order()[:1]
-        mutants = genes.take(plus, axis=0)
-        mutants -= genes.take(minus, axis=0)
-        mutants *= self.scale
-        mutants += genes.take(base, axis=0)
-        return population.moved(binomial_crossover(genes, mutants, self.crossover, context.rng))
+            r0 = population.order()[:1]
+        mutants = self.scale * (x.take(r1, axis=0) - x.take(r2, axis=0)) + x.take(r0, axis=0)
+        return population.moved(binomial_crossover(x, mutants, self.crossover, context.rng))
+
+
+@dataclass
+class SuccessHistory:
+    """What SHADE has learned."""
+
+    means: Floats  # M_F and M_CR, as two rows
+    archive: Floats  # the genes of beaten parents
+    slot: int = 0  # the column of `means` that is written next
+
+    def resize(self, size: int) -> None:
+        """Follow a schedule of the history's size."""
+        if self.means.shape[1] != size:
+            self.means = self.means.take(range(size), axis=1, mode="wrap")
+            self.slot = 0
+
+    def learn(self, successes: Floats, weights: Floats) -> None:
+        """Remember the weighted Lehmer means of a row of F and a row of CR."""
+        self.means[:, self.slot] = successes**2 @ weights / np.maximum(successes @ weights, 1e-300)
+        self.slot = (self.slot + 1) % self.means.shape[1]
 
 
 class Shade(Operator):
@@ -38,37 +56,43 @@ class Shade(Operator):
     history: int = Field(6, ge=1, le=1000, description="Remembered pairs of F and CR.")
 
     def step(self, population: Population, context: Context) -> Population:
-        parents, rng, state = context.evaluate(population), context.rng, context.state
-        genes, count = parents.genes, len(parents)
-        if not state:
-            state.update(means=np.full((2, self.history), 0.5), slot=0, archive=genes[:0])
-        if state["means"].shape[1] != self.history:  # under a schedule
-            state["means"], state["slot"] = state["means"].take(range(self.history), axis=1, mode="wrap"), 0
-        donors = np.concatenate([genes, state["archive"]])
-        limits = np.array([[self.history], [min(count, max(2, round(self.elite * count)))], [len(donors)]])
-        slots, leaders, picks = random_below(rng, limits, (3, count))
-        drawn = _scales_and_rates(state["means"].take(slots, axis=1), rng)
+        rng = context.rng
+        parents = context.evaluate(population)
+        x = parents.genes
+        count = len(x)
+        memory = context.state_as(SuccessHistory, lambda: SuccessHistory(np.full((2, self.history), 0.5), x[:0]))
+        memory.resize(self.history)
 
-        plus, minus = partners(rng, count, 2)
-        mutants = genes.take(parents.order()[leaders], axis=0) - genes
-        mutants += genes.take(plus, axis=0)
-        mutants -= donors.take(np.where(picks < count, minus, picks), axis=0)
-        mutants *= drawn[0, :, None]
-        mutants += genes
-        trials = context.evaluate(parents.moved(binomial_crossover(genes, mutants, drawn[1, :, None], rng)))
+        donors = np.concatenate([x, memory.archive])
+        elites = min(count, max(2, round(self.elite * count)))
+        slot, rank, donor = random_below(rng, np.array([[self.history], [elites], [len(donors)]]), (3, count))
+        drawn = _scales_and_rates(memory.means.take(slot, axis=1), rng)
+        f, cr = drawn[0, :, None], drawn[1, :, None]
+        pbest = parents.order()[rank]
+        r1, r2 = partners(rng, count, 2)
+        r2 = np.where(donor < count, r2, donor)  # a living donor must differ from the parent and from r1
+        mutants = _current_to_pbest(x, donors, f, pbest, r1, r2)
+        trials = context.evaluate(parents.moved(binomial_crossover(x, mutants, cr, rng)))
 
-        if len(won := trials.beats(parents).nonzero()[0]):
-            used, weight = drawn.take(won, axis=1), _gains(parents, trials, won)
-            state["means"][:, state["slot"]] = used**2 @ weight / np.maximum(used @ weight, 1e-300)  # the Lehmer mean
-            state["slot"] = (state["slot"] + 1) % self.history
+        won = trials.beats(parents).nonzero()[0]
+        if len(won):
+            memory.learn(drawn.take(won, axis=1), _gains(parents, trials, won))
             beaten = np.concatenate([won, np.arange(count, len(donors))])
             rng.shuffle(beaten)
-            state["archive"] = donors.take(beaten[: round(self.archive * count)], axis=0)
+            memory.archive = donors.take(beaten[: round(self.archive * count)], axis=0)
         return trials
 
 
+def _current_to_pbest(x: Floats, donors: Floats, f: Floats, pbest: Ints, r1: Ints, r2: Ints) -> Floats:
+    """x + F (x[pbest] - x + x[r1] - donors[r2]), in place to spare large temporary arrays."""
+    mutants = x.take(pbest, axis=0) - x + x.take(r1, axis=0) - donors.take(r2, axis=0)
+    mutants *= f
+    mutants += x
+    return mutants
+
+
 def _scales_and_rates(means: Floats, rng: Generator) -> Floats:
-    """A row of F and a row of CR, drawn around such rows of means."""
+    """A row of F ~ Cauchy(M_F, 0.1) and a row of CR ~ Normal(M_CR, 0.1), both cut to [0, 1]."""
     # A Cauchy variate, given that it is positive, by the inverse of its distribution function.
     angle = np.pi / 2 - rng.random(means.shape[1]) * (np.pi / 2 + np.arctan(10 * means[0]))
     noise = np.array([np.tan(angle), rng.standard_normal(len(angle))])

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from pydantic import Field
 
-from metaopt import Context, Floats, Operator, Population
+from metaopt import Context, Floats, Operator, Population, Space
 from metaopt_plugins.moves.swarm import personal_bests, remember_bests
 
 MOST_SPEED = 6.0  # where the sigmoid is flat
@@ -25,8 +25,8 @@ class DiscreteFlight(Operator):
         self, velocity: Floats, to_own: NDArray[Any], to_leader: NDArray[Any], rng: Generator
     ) -> tuple[Floats, Floats]:
         """The new velocity, and the new place as a share of each variable's range. Distances are in states."""
-        first, second = rng.random((2, *velocity.shape))
-        velocity = self.inertia * velocity + self.cognitive * first * to_own + self.social * second * to_leader
+        r1, r2 = rng.random((2, *velocity.shape))
+        velocity = self.inertia * velocity + self.cognitive * r1 * to_own + self.social * r2 * to_leader
         velocity = velocity.clip(-MOST_SPEED, MOST_SPEED)
         place = 1 / (1 + np.exp(-velocity)) + self.sigma * rng.standard_normal(velocity.shape)
         return velocity, place.clip(0, 1)
@@ -39,12 +39,22 @@ class DiscreteSwarm(DiscreteFlight):
     """
 
     def step(self, population: Population, context: Context) -> Population:
-        space, particles = context.space, context.evaluate(population)
+        space = context.space
+        particles = context.evaluate(population)
         own = personal_bests(particles)
-        here, best = (np.where(space.discrete, space.bins(side.genes), side.genes) for side in (particles, own))
+        here = in_states(particles.genes, space)
+        own_best = in_states(own.genes, space)
+        leader = own_best[own.order()[0]]
+
         share = (here / np.maximum(space.states - 1, 1)).clip(1e-3, 1 - 1e-3)
         velocity = particles.recall("discrete_velocity", np.log(share / (1 - share)))  # at first, aimed where it is
-        velocity, place = self.fly(velocity, best - here, best[own.order()[0]] - here, context.rng)
-        middles = (np.rint(place * (space.states - 1)) + 0.5) / np.maximum(space.states, 1)
+        velocity, place = self.fly(velocity, own_best - here, leader - here, context.rng)
+        state = np.rint(place * (space.states - 1))
+        middles = (state + 0.5) / np.maximum(space.states, 1)
         moved = particles.moved(np.where(space.discrete, middles, place))
         return remember_bests(moved, own, discrete_velocity=velocity)
+
+
+def in_states(genes: Floats, space: Space) -> Floats:
+    """The genes, with the number of its bin in place of each discrete one."""
+    return np.where(space.discrete, space.bins(genes), genes)

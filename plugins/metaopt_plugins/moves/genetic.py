@@ -17,8 +17,10 @@ class Tournament(Operator):
 
     def step(self, population: Population, context: Context) -> Population:
         population = context.evaluate(population)
-        best_ranks = reduce(np.minimum, context.rng.random((self.size, len(population)))) * len(population)
-        return population[population.order()[best_ranks.astype(np.intp)]]
+        count = len(population)
+        entrants = context.rng.random((self.size, count))  # each one's rank, as a share of the population
+        winners = (reduce(np.minimum, entrants) * count).astype(np.intp)
+        return population[population.order()[winners]]
 
 
 class Crossover(Operator):
@@ -32,29 +34,43 @@ class Crossover(Operator):
     eta: float = Field(15, ge=0, le=100, description="The larger, the nearer children lie to their parents.")
 
     def step(self, population: Population, context: Context) -> Population:
-        rng, space, genes, half = context.rng, context.space, population.genes, len(population) // 2
+        rng = context.rng
+        genes = population.genes
+        half = len(genes) // 2
         mothers, fathers = genes[:half], genes[half : 2 * half]
-        mating = rng.random((half, 1)) < self.rate
-        # Half of the genes stay. The others spread by a factor drawn from its quantiles, on either parent's side.
-        share = _sbx_shares(self.eta).take(words := random_words(rng, mothers.shape) >> 4)
-        if np.count_nonzero(space.categorical):
-            share = np.where(space.categorical, words & 1, share)
-        share *= mating
-        exchange, children = share * (fathers - mothers), genes.copy()
+        is_mating = rng.random((half, 1)) < self.rate
+
+        share = self._shares(mothers.shape, context)
+        share *= is_mating
+        exchange = share * (fathers - mothers)
+        children = genes.copy()
         children[:half] += exchange
         children[half : 2 * half] -= exchange
-        for block in space.permutations:
-            kept, mates = genes[: 2 * half, block], np.vstack([fathers[:, block], mothers[:, block]])
-            children[: 2 * half, block] = np.where(np.vstack([mating, mating]), order_crossover(kept, mates, rng), kept)
+
+        for block in context.space.permutations:
+            parents = genes[: 2 * half, block]
+            crossed = order_crossover(parents, np.vstack([fathers[:, block], mothers[:, block]]), rng)
+            children[: 2 * half, block] = np.where(np.vstack([is_mating, is_mating]), crossed, parents)
         return population.moved(children)
+
+    def _shares(self, shape: tuple[int, ...], context: Context) -> Floats:
+        """For each gene, how far a child goes from its own parent, at 0, towards the other, at 1."""
+        draws = random_words(context.rng, shape) >> 4  # below 4,096
+        shares = _sbx_shares(self.eta).take(draws)
+        categorical = context.space.categorical
+        return np.where(categorical, draws & 1, shares) if np.count_nonzero(categorical) else shares
 
 
 @lru_cache(maxsize=16)
 def _sbx_shares(eta: float) -> Floats:
-    """4,096 equally likely shares of the way from one parent to the other."""
-    inner = ((np.arange(512) + 0.5) / 512) ** (1 / (eta + 1))
-    spread = np.concatenate([inner, 1 / inner])
-    return np.concatenate([np.zeros(2048), (1 - spread) / 2, (1 + spread) / 2])
+    """4,096 equally likely shares, since a look-up is faster than a power for each gene.
+
+    Half of the genes stay. The others lie around the parents' mean, beta times as far from it, on either side.
+    """
+    u = (np.arange(512) + 0.5) / 512
+    contracting = u ** (1 / (eta + 1))
+    beta = np.concatenate([contracting, 1 / contracting])
+    return np.concatenate([np.zeros(2048), (1 - beta) / 2, (1 + beta) / 2])
 
 
 class SegmentCrossover(Operator):
@@ -66,11 +82,15 @@ class SegmentCrossover(Operator):
     rate: float = Field(0.9, ge=0, le=1, description="The share of pairs that mate.")
 
     def step(self, population: Population, context: Context) -> Population:
-        genes, half, columns = population.genes, len(population) // 2, np.arange(population.genes.shape[1])
-        first, last = np.sort(context.rng.integers(len(columns) + 1, size=(2, half, 1)), axis=0)
-        exchanged = (first <= columns) & (columns < last) & (context.rng.random((half, 1)) < self.rate)
+        genes = population.genes
+        half = len(genes) // 2
         mothers, fathers, single = genes[:half], genes[half : 2 * half], genes[2 * half :]
-        daughters, sons = np.where(exchanged, fathers, mothers), np.where(exchanged, mothers, fathers)
+        columns = np.arange(genes.shape[1])
+        first, last = np.sort(context.rng.integers(len(columns) + 1, size=(2, half, 1)), axis=0)
+        is_mating = context.rng.random((half, 1)) < self.rate
+        is_exchanged = (first <= columns) & (columns < last) & is_mating
+        daughters = np.where(is_exchanged, fathers, mothers)
+        sons = np.where(is_exchanged, mothers, fathers)
         return population.moved(np.vstack([daughters, sons, single]))
 
 
@@ -81,13 +101,15 @@ class Mutation(Operator):
     move: Move = Field("any", description="The kind of neighbour for permutations.")
 
     def step(self, population: Population, context: Context) -> Population:
-        rng, genes, (count, width) = context.rng, population.genes, population.genes.shape
+        rng = context.rng
+        genes = population.genes
+        count, width = genes.shape
         if self.rate is None:
             cells = np.arange(0, genes.size, width) + random_below(rng, width, count)
         else:
             cells = np.flatnonzero(rng.random(genes.size) < self.rate)
         mutated = context.space.perturb(genes, cells, rng)
-        for block in context.space.permutations:
+        for block in context.space.permutations:  # one that was hit makes a whole move instead
             rows = np.flatnonzero((mutated[:, block] != genes[:, block]).any(axis=1))
             mutated[rows, block] = reorder(genes[rows, block], self.move, rng)
         return population.moved(mutated)

@@ -1,6 +1,6 @@
 """Crossover and moves for permutations. A permutation's genes are keys, and an item's place is its key's rank."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.random import Generator
@@ -10,9 +10,12 @@ from metaopt import Context, Floats, Ints, Operator, Population, Problem
 from metaopt_plugins.draws import random_below, segment_ends
 
 Move = Literal["reverse", "insert", "swap", "any"]
+REVERSE, INSERT, SWAP = range(3)  # in the order of `Move`
 
 
 class OnPermutations(Operator):
+    """An operator that changes only permutation variables."""
+
     def refusal(self, problem: Problem) -> str | None:
         return None if problem.space.permutations else "needs a permutation variable"
 
@@ -40,20 +43,27 @@ class Reorder(OnPermutations):
 
 
 def order_crossover(kept: Floats, mates: Floats, rng: Generator) -> Floats:
-    place, (first, last) = _places(kept), segment_ends(rng, *kept.shape)
+    """Row by row, the keys of a child with a stretch of `kept` in place, and the other items in the mate's order."""
+    place = _places(kept)
+    first, last = segment_ends(rng, *kept.shape)
     stays = (place >= first) & (place <= last)
-    others = _places(np.where(stays, 2, mates))
-    return _keys(np.where(stays, place, others + (others >= first) * (last - first + 1)))
+    rank = _places(np.where(stays, 2, mates))  # among the others, since 2 sorts after every key
+    around_stretch = rank + (rank >= first) * (last - first + 1)
+    return _keys(np.where(stays, place, around_stretch))
 
 
 def reorder(keys: Floats, move: Move, rng: Generator) -> Floats:
-    place, (count, length) = _places(keys), keys.shape
+    """Row by row, the keys after one move between two random places."""
+    count, length = keys.shape
+    place = _places(keys)
     source = random_below(rng, length, (count, 1))
     target = (source + 1 + random_below(rng, length - 1, (count, 1))) % length
-    between = (place >= np.minimum(source, target)) & (place <= np.maximum(source, target))
-    kind = random_below(rng, 3, (count, 1)) if move == "any" else np.array(("reverse", "insert", "swap").index(move))
-    is_mirrored = between & ((kind == 0) | (place == source) | ((kind == 2) & (place == target)))
-    shift = (between & (kind == 1)) * np.sign(source - target)
+    kind = random_below(rng, 3, (count, 1)) if move == "any" else np.array(get_args(Move).index(move))
+
+    # The item at the source always goes to the target, which is its mirror image in the stretch between them.
+    in_stretch = (place >= np.minimum(source, target)) & (place <= np.maximum(source, target))
+    is_mirrored = in_stretch & ((kind == REVERSE) | (place == source) | ((kind == SWAP) & (place == target)))
+    shift = (in_stretch & (kind == INSERT)) * np.sign(source - target)
     return _keys(np.where(is_mirrored, source + target - place, place + shift))
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
@@ -9,8 +10,16 @@ from pydantic import Field
 from metaopt import Context, Floats, Operator, Population, Problem
 
 DENSE_UP_TO = 60  # variables; beyond, SLSQP's cubic steps cost more than they save
-FORWARD_STEP, CENTRAL_STEP = 3e-9, 1e-7
+FORWARD_STEP = 3e-9
+CENTRAL_STEP = 1e-7
 PROBES_AT_ONCE = 256
+
+
+@dataclass
+class LastDescent:
+    """Where the last descent ended."""
+
+    polished: Floats | None = None
 
 
 class QuasiNewton(Operator):
@@ -29,13 +38,15 @@ class QuasiNewton(Operator):
         population = context.evaluate(population)
         is_best = np.arange(len(population)) == population.leader()
         best = population[is_best]
-        is_polished = np.array_equal(best.genes, context.state.get("polished", ()))
-        if is_polished or not context.space.real.any() or best.violation[0] > 0 or not np.isfinite(best.cost[0]):
+        last = context.state_as(LastDescent)
+        is_polished = last.polished is not None and np.array_equal(best.genes, last.polished)
+        has_slope = context.space.real.any() and best.violation[0] == 0 and np.isfinite(best.cost[0])
+        if is_polished or not has_slope:
             return population
         descent = Descent(best, context, context.progress + self.share)
         with suppress(_Spent):
             descent.run(self.iterations)
-        context.state["polished"] = descent.best.genes
+        last.polished = descent.best.genes
         return population.replaced(is_best, descent.best[np.zeros(len(population), np.intp)])
 
 
@@ -47,11 +58,15 @@ class Descent:
     """The objective and its gradient over the real genes, for scipy, and the best point that they have met."""
 
     def __init__(self, start: Population, context: Context, until: float) -> None:
-        self.best, self.context, self.until = start, context, until
+        self.best = start
+        self.context = context
+        self.until = until  # the run's progress at which it ends
         self.real = context.space.real
-        self.last = start.genes[0, self.real], float(start.cost[0])
+        self.last_x = start.genes[0, self.real]  # scipy asks for the cost and the gradient of a point separately
+        self.last_cost = float(start.cost[0])
 
     def run(self, iterations: int) -> None:
+        """Descend by forward differences, and then by central ones while that gains."""
         self._descend(iterations, is_central=False)
         for _ in range(3):  # each from a fresh Hessian
             if self._descend(iterations, is_central=True) <= 1e-12 * abs(self.best.cost[0]):
@@ -62,11 +77,14 @@ class Descent:
         with self.context.untimed():
             from scipy.optimize import minimize
 
-        start, before = self.last = self.best.genes[0, self.real], float(self.best.cost[0])
-        slope, is_dense = self.gradient(start, is_central), len(start) <= DENSE_UP_TO
+        start = self.last_x = self.best.genes[0, self.real]
+        before = self.last_cost = float(self.best.cost[0])
+        slope = self.gradient(start, is_central)
         # BFGS soon mends a Hessian that is too flat, but hardly one that is too steep, so the objective is scaled up.
-        if not 0 < (scale := 1e-3 * float(np.linalg.norm(slope))) < np.inf:
+        scale = 1e-3 * float(np.linalg.norm(slope))
+        if not 0 < scale < np.inf:
             return 0.0
+        is_dense = len(start) <= DENSE_UP_TO
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="scipy")  # about steps that it clips to the bounds
             minimize(
@@ -92,19 +110,29 @@ class Descent:
         return costs
 
     def cost(self, x: Floats) -> float:
-        if not np.array_equal(x, self.last[0]):
-            self.last = x.copy(), float(self.costs(x[None].clip(0, 1))[0])
-        return self.last[1]
+        """The cost of one point."""
+        if not np.array_equal(x, self.last_x):
+            self.last_cost = float(self.costs(x[None].clip(0, 1))[0])
+            self.last_x = x.copy()
+        return self.last_cost
 
     def gradient(self, x: Floats, is_central: bool) -> Floats:
-        here, step = self.cost(x), CENTRAL_STEP if is_central else FORWARD_STEP
-        high = np.where(is_central | (x + step <= 1), np.minimum(x + step, 1), x - step)
-        low = np.maximum(x - step, 0) if is_central else x
+        """Difference quotients that stay inside the cube; 0 where one is not finite."""
+        here = self.cost(x)
+        if is_central:
+            high = np.minimum(x + CENTRAL_STEP, 1)
+            low = np.maximum(x - CENTRAL_STEP, 0)
+        else:
+            high = np.where(x + FORWARD_STEP <= 1, x + FORWARD_STEP, x - FORWARD_STEP)
+            low = x
+        at_high = self._along_axes(x, high)
+        at_low = self._along_axes(x, low) if is_central else here
         with np.errstate(invalid="ignore"):
-            slope = (self._along_axes(x, high) - (self._along_axes(x, low) if is_central else here)) / (high - low)
+            slope = (at_high - at_low) / (high - low)
         return np.where(np.isfinite(slope), slope, 0)
 
     def _along_axes(self, x: Floats, changed: Floats) -> Floats:
         """The costs of x with one coordinate at a time taken from `changed`."""
-        blocks = np.split(np.arange(len(x)), range(PROBES_AT_ONCE, len(x), PROBES_AT_ONCE))
-        return np.concatenate([self.costs(np.where(axes[:, None] == np.arange(len(x)), changed, x)) for axes in blocks])
+        axes = np.arange(len(x))
+        blocks = np.split(axes, range(PROBES_AT_ONCE, len(x), PROBES_AT_ONCE))
+        return np.concatenate([self.costs(np.where(block[:, None] == axes, changed, x)) for block in blocks])

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from metaopt import Context, Floats, Operator, Population
@@ -22,28 +23,35 @@ class Swarm(Operator):
 
     def step(self, population: Population, context: Context) -> Population:
         particles = context.evaluate(population)
-        genes, own = particles.genes, personal_bests(particles)
-        weights = random_words(context.rng, (2, *genes.shape)).astype(float)
-        flight, to_leader = weights[0], weights[1]
-        flight *= self.cognitive / WORDS  # in place: these few lines are most of a generation's time
-        flight *= own.genes - genes
-        to_leader *= self.social / WORDS
-        to_leader *= self._leaders(own) - genes
-        flight += to_leader
-        flight += self.inertia * particles.recall("velocity", 0.0)
-        flight += genes
-        moved = particles.moved(flight)
-        return remember_bests(moved, own, velocity=moved.genes - genes)
+        own = personal_bests(particles)
+        x = particles.genes
+        r1, r2 = random_words(context.rng, (2, *x.shape))
+        velocity = (
+            _pull(self.cognitive, r1, own.genes - x)
+            + _pull(self.social, r2, self._leaders(own) - x)
+            + self.inertia * particles.recall("velocity", 0.0)
+        )
+        moved = particles.moved(np.add(x, velocity, out=velocity))
+        return remember_bests(moved, own, velocity=moved.genes - x)
 
     def _leaders(self, own: Population) -> Floats:
         if self.neighbours == "all":
             leader: Floats = own.genes[own.leader()]
             return leader
-        circles = (np.arange(len(own))[:, None] + np.arange(-1, 2)) % len(own)
-        return own[circles[np.arange(len(own)), own.ranks()[circles].argmin(axis=1)]].genes
+        rows = np.arange(len(own))
+        circles = (rows[:, None] + np.arange(-1, 2)) % len(own)
+        best_in_circle = own.ranks()[circles].argmin(axis=1)
+        return own[circles[rows, best_in_circle]].genes
+
+
+def _pull(weight: float, words: NDArray[np.uint16], distance: Floats) -> Floats:
+    """weight x r x distance, where r is a random word as a fraction. It overwrites `distance`, for speed."""
+    distance *= words * (weight / WORDS)
+    return distance
 
 
 def remember_bests(particles: Population, own: Population, **more: Floats) -> Population:
+    """The particles, with their personal bests `own` and any `more` columns in their memory."""
     return particles.remember(best_genes=own.genes, best_cost=own.cost, best_violation=own.violation, **more)
 
 

@@ -75,16 +75,19 @@ FOR_NOISE = Recipe(
 
 
 class Auto(Optimizer):
-    """Picks a recipe."""
+    """Picks a recipe once the problem and the budget are known."""
 
     population: int | None = Field(None, ge=1, description="Left out, the picked recipe's own.")
 
     def recipe(self, problem: Problem, budget: Budget) -> Recipe:
         picked = pick(problem, budget)
-        return (picked.replace(population=self.population) if self.population else picked).recipe(problem, budget)
+        if self.population:
+            picked = picked.replace(population=self.population)
+        return picked.recipe(problem, budget)
 
 
 def pick(problem: Problem, budget: Budget) -> Recipe:
+    """The first recipe that fits what the problem declares."""
     if problem.objectives > 1:
         return NSGA2
     if hasattr(problem, "factor_graph"):  # imported only then

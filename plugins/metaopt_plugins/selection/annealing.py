@@ -1,10 +1,23 @@
 """Simulated annealing."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 from pydantic import Field
 
 from metaopt import Bools, Context, Population
-from metaopt_plugins.selection.survival import KeepBetter
+from metaopt_plugins.selection.survival import EpsilonLevel, KeepBetter
+
+SAMPLED_RISES = 50
+
+
+@dataclass
+class FirstRises(EpsilonLevel):
+    """The first uphill moves, whose median is the unit of the temperature."""
+
+    rises: Sequence[float] = ()
+    typical: float = 0
 
 
 class Anneal(KeepBetter):
@@ -13,14 +26,16 @@ class Anneal(KeepBetter):
     temperature: float = Field(0.1, gt=0, le=100, description="T, as a multiple of the first moves' typical rise.")
 
     def rejected(self, parents: Population, children: Population, context: Context) -> Bools:
-        worse = super().rejected(parents, children, context)
+        is_rejected = super().rejected(parents, children, context)
         is_comparable = (parents.violation == children.violation) & np.isfinite(children.cost + parents.cost)
-        uphill = np.flatnonzero(worse & is_comparable)
-        if len(uphill):
-            rise = children.cost[uphill] - parents.cost[uphill]
-            rises = context.state.setdefault("rises", [])
-            if len(rises) < 50:
-                rises += rise.tolist()
-                context.state["typical"] = float(np.median(rises))
-            worse[uphill] = rise > self.temperature * context.state["typical"] * context.rng.exponential(size=len(rise))
-        return worse
+        uphill = np.flatnonzero(is_rejected & is_comparable)
+        if not len(uphill):
+            return is_rejected
+        rise = children.cost[uphill] - parents.cost[uphill]
+        first = context.state_as(FirstRises)
+        if len(first.rises) < SAMPLED_RISES:
+            first.rises = [*first.rises, *rise.tolist()]
+            first.typical = float(np.median(first.rises))
+        # An exponential variate exceeds rise / T with the probability exp(-rise / T).
+        is_rejected[uphill] = rise > self.temperature * first.typical * context.rng.exponential(size=len(rise))
+        return is_rejected

@@ -1,8 +1,9 @@
-"""The parts of a niching genetic algorithm."""
+"""Niching by crowding."""
 
 import numpy as np
 
-from metaopt import Context, Population
+from metaopt import Context, Floats, Population
+from metaopt_plugins.moves.discrete_swarm import in_states
 from metaopt_plugins.selection.survival import Selection, best_of_both
 
 
@@ -18,9 +19,19 @@ class Crowding(Selection):
     def survivors(self, parents: Population, children: Population, context: Context) -> Population:
         if len(parents) != len(children):
             return best_of_both(parents, children)
-        space, own, half = context.space, np.arange(len(parents)), len(parents) // 2
+        half = len(parents) // 2
+        own = np.arange(len(parents))
         mates = np.concatenate([own[half : 2 * half], own[:half], own[2 * half :]])
-        old, new = (np.where(space.discrete, space.bins(side.genes), side.genes) for side in (parents, children))
-        straight, crossed = (np.minimum(np.abs(old - new[rows]), 1).sum(axis=1) for rows in (own, mates))
-        rivals = children[np.where(straight + straight[mates] <= crossed + crossed[mates], own, mates)]
+        old = in_states(parents.genes, context.space)
+        new = in_states(children.genes, context.space)
+        straight = _distance(old, new)
+        crossed = _distance(old, new[mates])
+        stays_straight = straight + straight[mates] <= crossed + crossed[mates]
+        rivals = children[np.where(stays_straight, own, mates)]
         return rivals.replaced(parents.beats(rivals), parents)
+
+
+def _distance(first: Floats, second: Floats) -> Floats:
+    """Row by row, the sum of the differences, where another state counts as 1."""
+    distance: Floats = np.minimum(np.abs(first - second), 1).sum(axis=1)
+    return distance

@@ -15,5 +15,5 @@ class ReEvaluate(Operator):
         fresh = context.evaluate(replace(known, pending=np.ones(len(known), bool)))
         has_stayed = (known.recall("repeated_genes", known.genes) == known.genes).all(axis=1)
         repeats = 1 + np.where(has_stayed, known.recall("repeats", np.ones(len(known))), 1)
-        mean = (known.cost.T * (1 - 1 / repeats) + fresh.cost.T / repeats).T
+        mean = (known.cost.T * (1 - 1 / repeats) + fresh.cost.T / repeats).T  # transposed for several objectives
         return replace(fresh, cost=mean).remember(repeats=repeats, repeated_genes=known.genes)

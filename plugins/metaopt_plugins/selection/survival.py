@@ -1,12 +1,12 @@
-"""Selection: operators that run others, and then decide who survives."""
+"""Operators that run others, and let the better of parents and children survive."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from metaopt import Bools, Context, Operator, Population, Problem, Steps
+from metaopt import Bools, Context, Ints, Operator, Population, Problem, Steps
 
 
 class Selection(Operator):
@@ -20,14 +20,16 @@ class Selection(Operator):
 
     def step(self, population: Population, context: Context) -> Population:
         parents = context.evaluate(population)
-        return self.survivors(parents, context.evaluate(context.run(self.steps, parents)), context)
+        children = context.evaluate(context.run(self.steps, parents))
+        return self.survivors(parents, children, context)
 
     def survivors(self, parents: Population, children: Population, context: Context) -> Population:
+        """The next population, from evaluated parents and children."""
         return best_of_both(parents, children)
 
 
 class KeepBest(Selection):
-    """Keep the best of parents and children together, and a copy only when there is nobody else."""
+    """Keep the best of parents and children together. Whoever is a copy of the next better one ranks last."""
 
     copies: Literal["genes", "costs"] = Field("genes", description="What two individuals share if they are copies.")
 
@@ -40,6 +42,13 @@ class KeepNondominated(Selection):
 
     def refusal(self, problem: Problem) -> str | None:
         return None
+
+
+@dataclass
+class EpsilonLevel:
+    """The violation that counts as none at the start."""
+
+    level: float | None = None
 
 
 class KeepBetter(Selection):
@@ -56,26 +65,38 @@ class KeepBetter(Selection):
         return children.replaced(self.rejected(parents, children, context), parents)
 
     def rejected(self, parents: Population, children: Population, context: Context) -> Bools:
+        """Row by row, whether the parent stays."""
         if not self.relax or context.progress >= self.relax:
             return parents.beats(children)
         # The epsilon level (Takahama and Sakai 2006) opens up the thin feasible regions of equalities.
-        if "level" not in context.state:
-            context.state["level"] = float(np.nan_to_num(np.sort(parents.violation)[len(parents) // 5], posinf=0))
-        level = context.state["level"] * (1 - context.progress / self.relax) ** 5
-        lenient = [replace(side, violation=np.maximum(side.violation, level)) for side in (parents, children)]
-        return lenient[0].beats(lenient[1])
+        first = context.state_as(EpsilonLevel)
+        if first.level is None:
+            first.level = float(np.nan_to_num(np.sort(parents.violation)[len(parents) // 5], posinf=0))
+        epsilon = first.level * (1 - context.progress / self.relax) ** 5
+        return _forgiven(parents, epsilon).beats(_forgiven(children, epsilon))
+
+
+def _forgiven(population: Population, epsilon: float) -> Population:
+    return replace(population, violation=np.maximum(population.violation, epsilon))
 
 
 def best_of_both(parents: Population, children: Population, by_genes: bool = True) -> Population:
+    """As many of the best of both as there are children. Copies, by genes or else by costs, rank last."""
     pool = children.join(parents)  # children first, so that they win ties and the search can cross plateaus
-    order = pool.order()
+    order = _copies_last(pool, pool.order(), by_genes)
+    return pool[order[: len(children)]]
+
+
+def _copies_last(pool: Population, order: Ints, by_genes: bool) -> Ints:
+    """Only neighbours in the order of costs are compared, and only if they tie, which spares most comparisons."""
     first_cost = pool.cost if pool.cost.ndim == 1 else pool.cost[:, 0]
     by_cost = order if pool.cost.ndim == 1 else order[first_cost[order].argsort(kind="stable")]
-    in_order = first_cost[by_cost]
-    if len(ties := (in_order[1:] == in_order[:-1]).nonzero()[0]):
-        earlier, later = by_cost[ties], by_cost[ties + 1]
-        is_copy = np.zeros(len(pool), bool)
-        shared = pool.genes if by_genes else pool.violation[:, None]
-        is_copy[later] = (shared.take(earlier, axis=0) == shared.take(later, axis=0)).all(axis=1)
-        order = order[is_copy[order].argsort(kind="stable")]
-    return pool[order[: len(children)]]
+    sorted_cost = first_cost[by_cost]
+    ties = (sorted_cost[1:] == sorted_cost[:-1]).nonzero()[0]
+    if not len(ties):
+        return order
+    earlier, later = by_cost[ties], by_cost[ties + 1]
+    compared = pool.genes if by_genes else pool.violation[:, None]
+    is_copy = np.zeros(len(pool), bool)
+    is_copy[later] = (compared.take(earlier, axis=0) == compared.take(later, axis=0)).all(axis=1)
+    return order[is_copy[order].argsort(kind="stable")]

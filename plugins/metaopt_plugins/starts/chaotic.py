@@ -34,15 +34,19 @@ class ChaoticInit(Start):
         iterate, flatten = MAPS[self.map]
         orbit = context.rng.random(shape)
         for row in range(1, len(orbit)):
-            last, z = orbit[row - 1], iterate(orbit[row - 1])
-            np.copyto(orbit[row], z, where=(z > 0) & (z < 1) & (z != last))  # leaving a fixed point at random
+            last = orbit[row - 1]
+            z = iterate(last)
+            is_chaotic = (z > 0) & (z < 1) & (z != last)
+            np.copyto(orbit[row], z, where=is_chaotic)  # the random number stays where the orbit would get stuck
         return flatten(orbit) if self.uniform else orbit
 
     def step(self, population: Population, context: Context) -> Population:
         genes = self.genes(population.genes.shape, context)
         for _ in range(self.retries):
-            distinct = list({row.tobytes(): index for index, row in enumerate(context.decode(genes))}.values())
-            if len(distinct) == len(genes):
+            rows_by_point = {point.tobytes(): row for row, point in enumerate(context.decode(genes))}
+            repeats = len(genes) - len(rows_by_point)
+            if not repeats:
                 break
-            genes = np.vstack([genes[distinct], self.genes((len(genes) - len(distinct), genes.shape[1]), context)])
+            distinct = genes[list(rows_by_point.values())]
+            genes = np.vstack([distinct, self.genes((repeats, genes.shape[1]), context)])
         return population.spawn(genes)

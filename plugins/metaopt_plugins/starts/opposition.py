@@ -12,4 +12,5 @@ class Opposition(Operator):
 
     def step(self, population: Population, context: Context) -> Population:
         population = context.run(self.steps, population)
-        return context.evaluate(population.join(population.spawn(1 - population.genes))).fittest(len(population))
+        opposites = population.spawn(1 - population.genes)
+        return context.evaluate(population.join(opposites)).fittest(len(population))

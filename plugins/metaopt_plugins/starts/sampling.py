@@ -1,4 +1,4 @@
-"""Operators that make a first population."""
+"""Starts that sample the unit cube."""
 
 import warnings
 
@@ -13,9 +13,11 @@ class Start(Operator):
     plausible: bool = Field(True, description="Draw through the problem's prior, if it has one.")
 
     def sample(self, shape: tuple[int, ...], context: Context) -> Floats:
+        """Points of the unit cube, one row per individual."""
         raise NotImplementedError
 
     def genes(self, shape: tuple[int, ...], context: Context) -> Floats:
+        """A sample, drawn through the prior if it is to be plausible."""
         points = self.sample(shape, context)
         return context.draw(points) if self.plausible else points
 

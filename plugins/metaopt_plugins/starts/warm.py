@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from metaopt import Context, InputError, Operator, Population, Problem, Steps, Values
+from metaopt import Context, InputError, Operator, Population, Problem, Space, Steps, Values
 from metaopt_plugins.starts.sampling import RandomInit
 
 
@@ -16,14 +16,10 @@ class WarmStart(Operator):
     steps: Steps = Field((), description="The start for the other individuals; left out, they are drawn at random.")
 
     def rows(self, problem: Problem) -> Values:
-        space, solutions = problem.space, []
-        for point in self.points:
-            if not isinstance(point, dict):
-                if not hasattr(point, "__len__") or isinstance(point, str) or len(point) != len(space.variables):
-                    raise InputError(f"{point} is not a list of {len(space.variables)} values")
-                point = dict(zip(space.variables, point, strict=True))
-            solutions.append(point)
-        return np.reshape([space.row(solution) for solution in solutions], (-1, len(space.template)))
+        """The points as rows of the problem's values."""
+        space = problem.space
+        rows = [space.row(_by_name(point, space)) for point in self.points]
+        return np.reshape(rows, (-1, len(space.template)))
 
     def refusal(self, problem: Problem) -> str | None:
         try:
@@ -34,4 +30,13 @@ class WarmStart(Operator):
 
     def step(self, population: Population, context: Context) -> Population:
         own = population.spawn(context.encode(self.rows(context.problem)))
-        return own.join(context.run(self.steps or [RandomInit()], population)[len(own) :])
+        others = context.run(self.steps or [RandomInit()], population)
+        return own.join(others[len(own) :])
+
+
+def _by_name(point: Any, space: Space) -> dict[str, Any]:
+    if isinstance(point, dict):
+        return point
+    if not hasattr(point, "__len__") or isinstance(point, str) or len(point) != len(space.variables):
+        raise InputError(f"{point} is not a list of {len(space.variables)} values")
+    return dict(zip(space.variables, point, strict=True))

@@ -258,7 +258,7 @@ def _improve_from(roads: Roads, near: Neighbours, tour: Tour, chain: Ints, t1: i
                 break
             _make_move(tour, chain[step])
             if is_closed:
-                for city in chain[: step + 1].flat:
+                for city in chain[: step + 1].ravel():
                     _activate(tour, city)
                 return gain
         _undo(tour, kept)
