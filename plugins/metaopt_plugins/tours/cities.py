@@ -1,5 +1,6 @@
 """A problem's `distances` as the kernels need them: always symmetric, and with a list of neighbours for each city."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -31,20 +32,25 @@ class Cities:
         offered = context.problem.distances()  # type: ignore[attr-defined]
         table, self.metric = offered if isinstance(offered, tuple) else (offered, None)
         self.table = np.require(table, float, ["C_CONTIGUOUS", "WRITEABLE"])
-        known = context.shared.setdefault("cities", {})
-        if "is_directed" not in known:
+        self.known: dict[str, Any] = context.shared.setdefault("cities", {})
+        if not self.known:
             self._check()
-            known["is_directed"] = self.metric is None and not np.array_equal(self.table, self.table.T, equal_nan=True)
-        self.is_directed: bool = known["is_directed"]
+            is_symmetric = self.metric is not None or np.array_equal(self.table, self.table.T, equal_nan=True)
+            self.known["is_directed"] = not is_symmetric
+        self.is_directed: bool = self.known["is_directed"]
         self.size = 2 * self.count if self.is_directed else self.count
 
         with context.untimed():
             _load_kernels()
             measure = _measure_of(self.metric, self.is_directed)
         self.roads = Roads(measure.ctypes, self.table)
-        if "neighbours" not in known:
-            known["neighbours"] = tuple(self._neighbour_lists())
-        self.neighbours = Neighbours(*known["neighbours"])
+
+    @property
+    def neighbours(self) -> Neighbours:
+        """For each city, the nearest ones, and some in other directions, which lead out of its cluster."""
+        if "neighbours" not in self.known:
+            self.known["neighbours"] = tuple(self._neighbour_lists())
+        return Neighbours(*self.known["neighbours"])
 
     def _check(self) -> None:
         shape = self.table.shape
@@ -63,13 +69,20 @@ class Cities:
         order = self.context.decode(individual.genes)[0].astype(np.intp)
         return np.column_stack([order, order + self.count]).ravel() if self.is_directed else order
 
-    def individual(self, order: Ints, like: Population) -> Population:
-        """A new individual for a tour of the kernels. It begins at the first city."""
+    def evaluate(self, order: Ints, like: Population) -> Population:
+        """A new, evaluated individual for a tour of the kernels. It begins at the first city."""
+        lengths = edge_lengths(self.roads, order, np.roll(order, 1))
+        lengths = lengths[lengths > -np.inf]
         order = np.roll(order, -order.argmin())
         if self.is_directed:
             is_forward = order[1] == self.count
             order = (order if is_forward else np.roll(order[::-1], 1))[::2]
-        return like.spawn(self.context.encode(order[None]))
+        individual = self.context.evaluate(like.spawn(self.context.encode(order[None])))
+        cost = individual.cost.item()
+        if not abs(cost - lengths.sum()) <= 1e-6 * np.abs(lengths).sum():
+            fault = f"a tour costs {cost:g}, but its distances() sum to {lengths.sum():g}"
+            raise InputError(f"{fault}; offer distances only if the objective is the length of the round trip")
+        return individual
 
     @property
     def lookups_left(self) -> float:
@@ -78,7 +91,8 @@ class Cities:
 
     def charge(self, lookups: float) -> None:
         """Pay for work that is done, as far as the budget goes. An evaluation looks up one distance per city."""
-        self.context.charge(max(0, min(lookups / self.count, self.context.remaining - 1)))
+        evaluations = math.ceil(lookups / self.count)  # whole ones, so that no rounding eats into the last
+        self.context.charge(max(0, min(evaluations, self.context.remaining - 1)))
 
     def greedy_order(self) -> Ints:
         """The tour that takes the shortest edges first, unless they would close a loop or make a fork."""
@@ -86,18 +100,16 @@ class Cities:
         far_end = np.arange(self.size)
         ends = np.arange(self.size)
         while len(ends) > 2 or (links[:, 0] == NONE).any():
-            first, second = self._nearest_pairs(ends, NEAREST)
+            first, second = self._nearest_pairs(ends)
             shortest_first = self._lengths(first, second).argsort(kind="stable")
             join_paths(first[shortest_first], second[shortest_first], links, far_end)
             ends = np.flatnonzero(links[:, 1] == NONE)
         return follow_path(links, int(ends[0]))
 
     def _neighbour_lists(self) -> Neighbours:
-        """The nearest cities, and those beside each in the Delaunay triangulation, which lead out of clusters."""
-        first, second = self._nearest_pairs(np.arange(self.size), NEAREST if self.metric else MOST_NEIGHBOURS)
-        if self.metric:
-            more_first, more_second = _delaunay_pairs(_jittered(self.table))
-            first, second = np.append(first, more_first), np.append(second, more_second)
+        nearest = self._nearest_pairs(np.arange(self.size))
+        around = _delaunay_pairs(_jittered(self.table)) if self.metric else self._unscreened_pairs()
+        first, second = np.hstack([nearest, around])
         first, second = np.divmod(np.unique(first * self.size + second), self.size)
         lengths = self._lengths(first, second)
         if not np.allclose(lengths, self._lengths(second, first), rtol=1e-9, atol=0):
@@ -114,9 +126,9 @@ class Cities:
         near.lengths[first[kept], rank[kept]] = lengths[kept]
         return near
 
-    def _nearest_pairs(self, among: Ints, each: int) -> tuple[Ints, Ints]:
+    def _nearest_pairs(self, among: Ints) -> tuple[Ints, Ints]:
         """The edges from each of these cities to the nearest of them, which may include itself."""
-        each = min(each + 1, len(among))
+        each = min(NEAREST + 1, len(among))
         if self.metric:
             places = _jittered(self.table)[among]
             nearest = KDTree(places).query(places, each)[1]
@@ -124,6 +136,27 @@ class Cities:
             rows = (self._lengths(np.full(len(among), city), among) for city in among)
             nearest = np.array([row.argsort(kind="stable")[:each].copy() for row in rows])
         return among.repeat(each), among[nearest.ravel()]
+
+    def _unscreened_pairs(self) -> tuple[Ints, Ints]:
+        """For a matrix: edges both ways from each city to its nearest, to the nearest not behind that, and so on.
+
+        A city lies behind another if it is nearer to that one. Few remain, as in the relative neighbourhood graph.
+        """
+        pairs = []
+        lookups = 0
+        for city, distances in enumerate(self.table):
+            in_view = np.delete(np.arange(self.count), city)
+            for _ in range(MOST_NEIGHBOURS):
+                if not len(in_view):
+                    break
+                lookups += 2 * len(in_view)
+                nearest = in_view[distances[in_view].argmin()]
+                pairs.append((city, nearest))
+                in_view = in_view[(self.table[nearest, in_view] >= distances[in_view]) & (in_view != nearest)]
+        self.charge(lookups)
+        origins, targets = np.transpose(pairs)
+        departures = origins + self.count * self.is_directed
+        return np.append(departures, targets), np.append(targets, departures)
 
     def _lengths(self, first: Ints, second: Ints) -> Floats:
         self.charge(len(first))
@@ -141,10 +174,11 @@ def _jittered(places: Floats) -> Floats:
 
 
 def _delaunay_pairs(places: Floats) -> tuple[Ints, Ints]:
+    """The edges of the Delaunay triangulation, in the plane or in space."""
     count, axes = places.shape
     if axes not in (2, 3) or count <= NEAREST:
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    starts, second = Delaunay(places, qhull_options="QJ").vertex_neighbor_vertices
+    starts, second = Delaunay(places, qhull_options="QJ Qbb").vertex_neighbor_vertices
     return np.arange(count).repeat(np.diff(starts)), second
 
 

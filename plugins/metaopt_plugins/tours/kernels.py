@@ -203,7 +203,8 @@ def _best_step(roads: Roads, near: Neighbours, tour: Tour, chain: Ints, step: in
                 is_inside = _is_between(tour, t2, t5, t3, forward)
                 for side6 in (forward, -forward):
                     opens_loop = is_inside and (t5 != t2 or side6 == forward)
-                    if not (is_inside == (side6 == forward) if is_tour else opens_loop):
+                    can_close = is_inside == (side6 == forward) if is_tour else opens_loop
+                    if not can_close:
                         continue
                     t6 = _beside(tour, t5, side6)
                     g4 = g3 + _distance(roads, t5, t6)
@@ -259,7 +260,7 @@ def _improve_from(roads: Roads, near: Neighbours, tour: Tour, chain: Ints, t1: i
             _make_move(tour, chain[step])
             if is_closed:
                 for city in chain[: step + 1].ravel():
-                    _activate(tour, city)
+                    _activate(tour, int(city))
                 return gain
         _undo(tour, kept)
     return 0.0

@@ -19,7 +19,7 @@ def has_distances(problem: Problem) -> bool:
     """Whether the problem is the plain length of one round trip, and offers its `distances`."""
     space = problem.space
     is_one_permutation = len(space.variables) == 1 and len(space.permutations) == 1
-    is_plain = problem.signs.tolist() == [1] and not problem.constrained and problem.repeats == 1
+    is_plain = problem.objectives == 1 and not problem.constrained and problem.repeats == 1
     return callable(getattr(problem, "distances", None)) and is_one_permutation and is_plain
 
 
@@ -42,7 +42,7 @@ class GreedyTour(TourOperator):
 
     def step(self, population: Population, context: Context) -> Population:
         cities = _cities(context)
-        return cities.individual(cities.greedy_order(), population).join(population[1:])
+        return cities.evaluate(cities.greedy_order(), population).join(population[1:])
 
 
 @dataclass
@@ -76,12 +76,10 @@ class LinKernighan(TourOperator):
             chain.is_active[:] = True
 
         order = cities.order_of(best)
+        near = cities.neighbours
         allowed = float(min(LOOKUPS_PER_CITY * cities.count, MOST_LOOKUPS, cities.lookups_left))
-        cities.charge(
-            chained_search(
-                cities.roads, cities.neighbours, order, chain.is_active, self.depth, self.walk, allowed, context.rng
-            )
-        )
-        shortened = context.evaluate(cities.individual(order, population))
+        done = chained_search(cities.roads, near, order, chain.is_active, self.depth, self.walk, allowed, context.rng)
+        cities.charge(done)
+        shortened = cities.evaluate(order, population)
         chain.genes = shortened.genes
         return population[:row].join(shortened, population[row + 1 :])

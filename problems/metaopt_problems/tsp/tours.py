@@ -7,7 +7,7 @@ import numpy as np
 from metaopt import Floats, InputError, Permutation, Problem, Space, Values
 from metaopt_problems.tsp.metrics import Metric, euclidean
 
-MOST_CITIES = 200_000
+MOST_CITIES = 100_000
 LARGEST_NUMBER = 1e150  # whose square is still finite
 
 
