@@ -28,8 +28,10 @@ DE = Recipe(
 
 L_SHADE = Recipe(
     name="l-shade",
-    about="Self-adapting differential evolution with a shrinking population.\n\nTanabe and Fukunaga 2014.",
-    population=Size(per_variable=18),
+    about="""Self-adapting differential evolution with a shrinking population.
+
+    Tanabe and Fukunaga 2014. It starts with their 18 individuals per variable, up to 200 variables.""",
+    population=Size(base=1, per_variable=17.999, most=3600),  # rounds down to 18 d; a base must be positive
     steps=[KeepBetter(steps=[Shade()]), Shrink()],
     prior=True,
 )

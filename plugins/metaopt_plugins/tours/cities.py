@@ -131,11 +131,14 @@ class Cities:
         each = min(NEAREST + 1, len(among))
         if self.metric:
             places = _jittered(self.table)[among]
-            nearest = KDTree(places).query(places, each)[1]
+            nearest = among[KDTree(places).query(places, each)[1]]
         else:
-            rows = (self._lengths(np.full(len(among), city), among) for city in among)
-            nearest = np.array([row.argsort(kind="stable")[:each].copy() for row in rows])
-        return among.repeat(each), among[nearest.ravel()]
+            nearest = np.empty((len(among), each), np.intp)
+            for row, city in enumerate(among):
+                others = np.roll(among, -row)  # so that ties do not lead every city to the same few
+                lengths = self._lengths(np.full(len(others), city), others)
+                nearest[row] = others[lengths.argpartition(each - 1)[:each]]
+        return among.repeat(each), nearest.ravel()
 
     def _unscreened_pairs(self) -> tuple[Ints, Ints]:
         """For a matrix: edges both ways from each city to its nearest, to the nearest not behind that, and so on.
@@ -145,7 +148,7 @@ class Cities:
         pairs = []
         lookups = 0
         for city, distances in enumerate(self.table):
-            in_view = np.delete(np.arange(self.count), city)
+            in_view = np.roll(np.arange(self.count), -city)[1:]
             for _ in range(MOST_NEIGHBOURS):
                 if not len(in_view):
                     break

@@ -1,21 +1,12 @@
 import numpy as np
 import pytest
 
-from metaopt import Budget, Recipe, Search
+from metaopt import Budget, Search
 from metaopt_plugins.factored.ants import AntColony
 from metaopt_plugins.factored.sweeps import GreedyGibbs, OverlappingSwarms
-from metaopt_plugins.moves.discrete_swarm import DiscreteSwarm
-from metaopt_plugins.moves.genetic import Mutation, SegmentCrossover
-from metaopt_plugins.selection.crowding import Crowding
 from metaopt_problems.mpe import Explanation, load_network
 from tests.networks import ising_grid, network
-
-
-def populations(problem, steps, size, generations):
-    """The states of the population after each generation."""
-    search, seen = Search(problem, Recipe(population=size, steps=steps), Budget(generations=generations), 0, 2), []
-    search.run(callback=lambda status: seen.append(search.engine.coding.decode(status.population.genes)))
-    return seen
+from tests.plugins.helpers import populations
 
 
 @pytest.mark.parametrize("name", ["ant-mpe", "dosi", "niching-ga", "dmvpso", "sls"])
@@ -49,23 +40,3 @@ def test_the_swarms_competition_never_loses_ground():
     grid = ising_grid(6, 3, seed=0)
     values = [grid.evaluate(states)[0][0] for states in populations(grid, [OverlappingSwarms()], 1, 8)]
     assert values == sorted(values) and values[-1] > values[0]
-
-
-def test_a_discrete_particle_lands_at_the_sigmoid_of_its_velocity():
-    swarm, still = DiscreteSwarm(inertia=0.5, sigma=0), np.zeros(2)
-    velocity, place = swarm.fly(np.array([0, 2 * np.log(3)]), still, still, np.random.default_rng(0))
-    assert (velocity, place) == (pytest.approx([0, np.log(3)]), pytest.approx([0.5, 0.75]))
-
-
-def test_segment_crossover_exchanges_one_run():
-    before, after = populations(ising_grid(4, 1, seed=0), [SegmentCrossover(rate=1)], 20, 2)
-    assert (before[:10] + before[10:] == after[:10] + after[10:]).all() and (before != after).any()
-    for old, mate, new in zip(before[:10], before[10:], after[:10], strict=True):
-        assert np.count_nonzero(np.diff((new != old)[old != mate], prepend=False, append=False)) <= 2
-
-
-def test_crowding_keeps_a_lower_peak_alive():
-    alike = [[at, at + 1] for at in range(7)]
-    two_peaks = Explanation(network([2] * 8, [[0], *alike], [[2, 1], *[[9, 1, 1, 9]] * 7]))
-    final = populations(two_peaks, [Crowding(steps=[SegmentCrossover(), Mutation()])], 40, 100)[-1]
-    assert {0, 8} <= set(final.sum(axis=1).tolist())

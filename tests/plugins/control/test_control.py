@@ -1,89 +1,14 @@
-import numpy as np
 import pytest
 
 import metaopt
-from metaopt import InputError, Operator, Schedule, Space, minimize, run
+from metaopt import InputError, Schedule, run
 from metaopt_plugins.control.adaptive import Adaptive
 from metaopt_plugins.control.islands import Islands
 from metaopt_plugins.control.phases import Phases
 from metaopt_plugins.control.restart import Restart
 from metaopt_plugins.control.sequence import Every, OnBest, Sometimes
 from metaopt_plugins.control.shrink import Shrink
-from metaopt_plugins.moves.genetic import Mutation
-from metaopt_plugins.selection.annealing import Anneal
-from metaopt_plugins.selection.elite import Elite
-from metaopt_plugins.selection.noise import ReEvaluate
-from metaopt_plugins.selection.survival import KeepBest, KeepBetter
-from tests.plugins.bench import Bench
-
-LINE = Space.box([(0, 1)])
-CALLS = []
-
-
-class Log(Operator):
-    tag: str = ""
-    level: float = 0
-    moves: bool = True
-
-    def step(self, population, context):
-        context.state["calls"] = context.state.get("calls", 0) + 1
-        CALLS.append(
-            {
-                "tag": self.tag,
-                "generation": context.generation,
-                "size": len(population),
-                "level": self.level,
-                "genes": population.genes[:, 0].tolist(),
-                "calls": context.state["calls"],
-            }
-        )
-        return Mutation().step(population, context) if self.moves else population
-
-
-class Go(Operator):
-    to: list[float]
-
-    def step(self, population, context):
-        return population.moved(np.array(self.to)[:, None])
-
-
-def logged(key, steps, population=8, function=lambda x: x[0], **budget):
-    CALLS.clear()
-    minimize(function, [(0, 1)], {"population": population, "steps": steps}, seed=0, **budget)
-    return [call[key] for call in CALLS]
-
-
-def after(operator, genes, **options):
-    return Bench(LINE, **options).apply(operator, np.array(genes)[:, None]).genes[:, 0].tolist()
-
-
-def test_selection_worked_by_hand():
-    parents, children = [0.1, 0.2, 0.9], Go(to=[0.3, 0.1, 0.8])
-    assert after(KeepBetter(steps=children), parents) == [0.1, 0.1, 0.8]
-    assert after(KeepBest(steps=children), parents) == [0.1, 0.2, 0.3]  # without the copy of 0.1
-    rounded = {"function": lambda x: (x[:, 0] * 2).round()}
-    assert after(KeepBest(steps=children, copies="costs"), parents, **rounded) == [0.1, 0.3, 0.8]
-
-
-def test_the_epsilon_level_forgives_small_violations_only_early():
-    def violated(x):
-        return -x[:, 0], x[:, 0]
-
-    parents, step = [0.2, 0.5, 0.6, 0.7, 0.8], KeepBetter(relax=0.5, steps=Go(to=[0.4, 0.55, 0.6, 0.7, 0.8]))
-    assert after(step, parents, function=violated)[:2] == [0.4, 0.5]
-    assert after(step, parents, function=violated, progress=0.5)[:2] == [0.2, 0.5]
-
-
-def test_annealing_accepts_with_the_metropolis_probability():
-    accepted = np.array(after(Anneal(temperature=2, steps=Go(to=[0.6] * 4000)), [0.5] * 4000)) == 0.6
-    assert accepted.mean() == pytest.approx(np.exp(-1 / 2), abs=0.025)
-
-
-def test_re_evaluation_averages_all_repeats_and_the_elite_comes_back():
-    draws = iter([3.0, 6.0, 12.0, 50.0])
-    bench = Bench(LINE, lambda x: np.array([next(draws)]))
-    assert bench.apply(ReEvaluate(), bench.apply(ReEvaluate(), [[0.5]])).cost == pytest.approx([7])
-    assert bench.apply(Elite(), [[0.9]]).genes.tolist() == [[0.5]]
+from tests.plugins.helpers import Go, Log, after, logged
 
 
 def test_every_and_sometimes():
