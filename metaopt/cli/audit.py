@@ -1,4 +1,4 @@
-"""Test an optimizer for centre bias, structural bias and hidden dependences, and against random search."""
+"""Test an optimizer for bias towards a place and for hidden dependences, and against random search."""
 
 import json
 import sys
@@ -24,7 +24,7 @@ def main(arguments: Namespace) -> int:
     import loky
 
     from metaopt.study.audit.auditing import audit, read_audited
-    from metaopt.study.report.exports import slug
+    from metaopt.study.report.files import slug
 
     with quiet_stdout():
         optimizer = read_audited(arguments.optimizer)

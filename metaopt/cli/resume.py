@@ -32,4 +32,4 @@ def main(arguments: Namespace) -> int:
         return compare_and_show(study, folder, arguments, arguments.retry)
     from metaopt.study.tune.tuning import Tuning
 
-    return tune_and_show(Tuning(study), folder, arguments)
+    return tune_and_show(Tuning(study), folder, arguments, arguments.retry)

@@ -22,10 +22,12 @@ MOST_ROWS = 80
 
 
 def add_cluster_option(parser: ArgumentParser) -> None:
+    """Add --cluster."""
     parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, such as tcp://host:8786")
 
 
 def add_study_options(parser: ArgumentParser) -> None:
+    """Add the arguments of compare, ablate and tune."""
     parser.add_argument("study", type=Path, help="a YAML file")
     parser.add_argument("--out", metavar="DIR", help="a new folder (default: one under runs/), or one to add to")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="such as seeds=5")
@@ -35,6 +37,7 @@ def add_study_options(parser: ArgumentParser) -> None:
 
 
 def read_study(arguments: Namespace) -> Study:
+    """The study that the arguments name, checked."""
     from metaopt.study.comparing import Study
 
     with quiet_stdout():
@@ -42,6 +45,7 @@ def read_study(arguments: Namespace) -> Study:
 
 
 def new_folder(arguments: Namespace) -> Folder:
+    """The folder that --out names, or a new one under runs/."""
     return Folder(arguments.out) if arguments.out else Folder.new(arguments.study.stem)
 
 
@@ -59,6 +63,7 @@ def _working_in(folder: Folder, arguments: Namespace) -> Iterator[dict[str, Any]
 
 
 def compare_and_show(study: Study, folder: Folder, arguments: Namespace, retry: bool = False) -> int:
+    """Run a study, print its table and its verdict, and give the exit status."""
     with _working_in(folder, arguments) as options:
         comparison = study.execute(folder, retry=retry, **options)
     findings = {"verdict": comparison.verdict, "winner": comparison.winner}
@@ -66,15 +71,16 @@ def compare_and_show(study: Study, folder: Folder, arguments: Namespace, retry: 
     return _show(comparison, findings, text, f"Report: {folder.path / 'report.html'}", arguments)
 
 
-def tune_and_show(tuning: Tuning, folder: Folder, arguments: Namespace) -> int:
+def tune_and_show(tuning: Tuning, folder: Folder, arguments: Namespace, retry: bool = False) -> int:
+    """Run a tuning, print its recipe and its verdict, and give the exit status."""
     from metaopt.study.plan.grid import recipe_text
-    from metaopt.study.report.folders import HELD_OUT
+    from metaopt.study.report.folders import HELD_OUT, TUNED
 
     with _working_in(folder, arguments) as options:
-        tuned = tuning.execute(folder, **options)
+        tuned = tuning.execute(folder, retry=retry, **options)
     findings = {"verdict": tuned.verdict, "improved": tuned.improved, "recipe": tuned.recipe.dump()}
     text = "\n".join([recipe_text(tuned.recipe), "", _table(tuned.held_out), "", *tuned.verdict])
-    ending = f"Recipe: {folder.path / 'tuned.yaml'}\nReport: {folder.path / HELD_OUT / 'report.html'}"
+    ending = f"Recipe: {folder.path / TUNED}\nReport: {folder.path / HELD_OUT / 'report.html'}"
     return _show(tuned.held_out, findings, text, ending, arguments)
 
 
@@ -88,7 +94,7 @@ def _show(comparison: Comparison, findings: dict[str, Any], text: str, ending: s
 
 
 def _table(comparison: Comparison) -> str:
-    from metaopt.study.report.exports import number
+    from metaopt.study.analysis.wording import number
 
     if comparison.is_ablation:
         names = {"second": "variant", "lead": "worse by", "lead_low": "from", "lead_high": "to", "p_holm": "p"}
@@ -97,7 +103,10 @@ def _table(comparison: Comparison) -> str:
         table = comparison.ranks
     else:
         table = comparison.summary[["problem", "optimizer", "median", "best", "worst", "evaluations"]]
-    cells = [list(table), *([c if isinstance(c, str) else number(c) for c in row] for row in table.to_numpy())]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    sides = ["<" if isinstance(cell, str) else ">" for cell in table.iloc[0]]
-    return "\n".join("  ".join(map("{:{}{}}".format, row, sides, widths, strict=False)) for row in cells)
+    columns = []
+    for name, cells in table.items():
+        is_text = isinstance(cells.iloc[0], str)
+        texts = [name, *(cells if is_text else map(number, cells))]
+        width = max(map(len, texts))
+        columns.append([text.ljust(width) if is_text else text.rjust(width) for text in texts])
+    return "\n".join(map("  ".join, zip(*columns, strict=True)))

@@ -1,1 +1,5 @@
-"""Many runs: comparisons, their statistics and reports, and the audit, ablation and tuning of recipes."""
+"""Many runs: comparisons, their statistics and reports, and the audit, ablation and tuning of recipes.
+
+A study passes through `plan`, `execute`, `analysis` and `report`, and `comparing` leads it. `ablation`, `audit` and
+`tune` stand on top. Each imports only from those before it.
+"""

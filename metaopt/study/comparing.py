@@ -3,44 +3,75 @@
 import warnings
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 from metaopt.config.loading import ConfigSource, Loaded, load_config
 from metaopt.core.errors import InputError
 from metaopt.storage.folder import Folder, digest
+from metaopt.study.analysis.comparison import Comparison
 from metaopt.study.execute.journal import JOURNAL, Journal
-from metaopt.study.execute.pools import open_pool
-from metaopt.study.execute.trial import run_cell
+from metaopt.study.execute.pools import Lost, Pool, open_pool
+from metaopt.study.execute.runs import run_cell, sample_reference
 from metaopt.study.plan.config import StudyConfig
-from metaopt.study.plan.grid import Grid, Plan
+from metaopt.study.plan.grid import Grid
+from metaopt.study.plan.stored import Plan
 
-if TYPE_CHECKING:
-    from metaopt.study.analysis.comparison import Comparison
+
+def compare(
+    study: ConfigSource, out: str | Path | None = None, *, workers: int | None = None, cluster: str | None = None
+) -> Comparison:
+    """Run every optimizer on every problem with every seed, and test which are better.
+
+    Args:
+        study: The path of a YAML file, or a dict with the same keys: `problems`, `optimizers`, and optionally `budget`,
+            `seeds`, `top`, `tolerance` and `plugins`. In a dict, problems and optimizers may be objects.
+        out: A folder for the runs, the tables and report.html; without it, nothing is written. If it holds part of
+            this study, only what is missing is run.
+        workers: The number of local processes; without it, the runs happen in this one.
+        cluster: The address of a Dask scheduler, in place of `workers`.
+
+    Returns:
+        The tables and the verdict. A run that fails is recorded there, and raises nothing.
+
+    Raises:
+        InputError: For a fault in the study, before the first run; or if `out` holds something else.
+
+    Example:
+        >>> study = {"problems": ["sphere"], "optimizers": ["de", "random-search"], "budget": {"evaluations": 2000}}
+        >>> compare(study).winner
+        'de'
+    """
+    return Study.read(study).execute(None if out is None else Folder(out), workers, cluster)
 
 
 class Study:
     """A study's config, read and checked."""
 
-    def __init__(self, loaded: Loaded[StudyConfig], source: Path | None = None) -> None:
-        """`source` is a file to which the user may later add seeds, problems or optimizers."""
-        self.loaded, self.grid, self.source = loaded, Grid(loaded), source
-        self.may_shrink = False
+    def __init__(self, loaded: Loaded[StudyConfig], source: Path | None = None, may_shrink: bool = False) -> None:
+        """`source` is a file to which the user may later add seeds, problems or optimizers.
+
+        With `may_shrink`, stored runs that are no part of this study leave the report; without it, they are an error.
+        """
+        self.loaded = loaded
+        self.grid = Grid(loaded)
+        self.source = source
+        self.may_shrink = may_shrink
 
     @classmethod
-    def read(cls, source: ConfigSource, settings: tuple[str, ...] = ()) -> Study:
+    def read(cls, source: ConfigSource, settings: tuple[str, ...] = ()) -> Self:
+        """The study in a file or a dict, with any `settings` such as "seeds=5"."""
         loaded = load_config(StudyConfig, source, settings)
         return cls(loaded, None if settings else loaded.document.path)
 
     @classmethod
-    def stored(cls, folder: Folder) -> Study:
+    def stored(cls, folder: Folder) -> Self:
         """The study in `folder`, with what was since added to its config.yaml, or else to its original file."""
         manifest = folder.manifest()
         if "<Python " in str(manifest["config"]):
             raise InputError(f"{folder.path} was begun with Python objects; repeat that call with the same out")
         folder.check_files()
         source = Path(manifest["source"]) if manifest.get("source") else None
-        study = cls(load_config(StudyConfig, folder.config), source)
-        study.may_shrink = True
+        study = cls(load_config(StudyConfig, folder.config), source, may_shrink=True)
         if study.grid.config.dump() != manifest["config"]:
             study.source = None  # the folder's own copy leads from now on
         elif source and source.is_file() and digest(source) != manifest["source_digest"]:
@@ -69,44 +100,57 @@ class Study:
         self, folder: Folder | None, workers: int | None = None, cluster: str | None = None, retry: bool = False
     ) -> Comparison:
         """Do the runs that are missing, and with `retry` those that failed; in a folder, write the report."""
-        grid = self.grid
-        grid.warn_if_unfair()
-        with open_pool(grid, workers, cluster) as pool:
+        self._warn_if_unfair()
+        with open_pool(self.grid, workers, cluster) as pool:
             if folder is None:
-                (journal := Journal()).complete(pool, run_cell, grid.plan.jobs())
-                return _compared(grid.plan, journal)
+                journal = Journal()
+                self._sample_references(pool, journal)
+                journal.complete(pool, run_cell, self.grid.plan.jobs())
+                return Comparison(self.grid.plan, journal)
             with folder.locked():
-                self._record_in(folder)
-                journal = Journal(folder.path / JOURNAL)
-                for key in [key for key, record in journal.items() if retry and record["status"] == "failed"]:
-                    del journal[key]
-                journal.complete(pool, run_cell, grid.plan.jobs(), show=True)
-                from metaopt.study.report.study_page import write_study_report
+                return self._execute_in(folder, pool, retry)
 
-                write_study_report(comparison := _compared(grid.plan, journal), folder, pool)
-                return comparison
+    def _execute_in(self, folder: Folder, pool: Pool, retry: bool) -> Comparison:
+        if folder.is_begun:
+            self.check_extends(folder)
+            self._keep_references(Plan.read(folder.manifest()["plan"]))
+        self._record_in(folder)
+        journal = Journal(folder.path)
+        if retry:
+            journal.forget_failures()
+        if self._sample_references(pool, journal):
+            self._record_in(folder)
+        journal.complete(pool, run_cell, self.grid.plan.jobs(), show=True)
+
+        from metaopt.study.report.study_page import write_study_report  # matplotlib, which only a folder needs
+
+        comparison = Comparison(self.grid.plan, journal)
+        write_study_report(comparison, folder, pool)
+        return comparison
+
+    def _warn_if_unfair(self) -> None:
+        plan = self.grid.plan
+        if len(plan.optimizers) > 1 and any(problem.counts_generations for problem in plan.problems):
+            message = "under a budget in generations, optimizers spend different numbers of evaluations"
+            warnings.warn(f"{message}; the report shows them, but a budget in evaluations is fairer", stacklevel=1)
+
+    def _keep_references(self, stored: Plan) -> None:
+        sampled = {problem.key: problem.sampled_reference for problem in stored.problems}
+        for problem in self.grid.plan.problems:
+            problem.sampled_reference = sampled.get(problem.key)
+
+    def _sample_references(self, pool: Pool, journal: Journal) -> bool:
+        """Give a reference point to each problem that lacks one and has runs to come. True if there were any."""
+        plan = self.grid.plan
+        unfinished = {cell.problem for cell, key in plan.jobs().items() if key not in journal}
+        jobs = [(row,) for row in sorted(unfinished) if plan.problems[row].lacks_reference]
+        for (row,), reference in pool.map(sample_reference, jobs):
+            plan.problems[row].sampled_reference = None if isinstance(reference, Lost) else reference
+        return bool(jobs)
 
     def _record_in(self, folder: Folder) -> None:
         more: dict[str, Any] = {"plan": asdict(self.grid.plan), "source": None}
         if self.source:
             more |= {"source": str(self.source.resolve()), "source_digest": digest(self.source)}
-        if folder.is_begun:
-            self.check_extends(folder)
         write = folder.record if folder.is_begun else folder.begin
         write("study", self.grid.config.dump(), self.loaded.files, **more)
-
-
-def _compared(plan: Plan, journal: Journal) -> Comparison:
-    from metaopt.study.analysis.comparison import Comparison  # pandas and scipy, which workers need not import
-
-    return Comparison(plan, journal)
-
-
-def compare(
-    study: ConfigSource, out: str | Path | None = None, *, workers: int | None = None, cluster: str | None = None
-) -> Comparison:
-    """Run a study, given as a path or a dict: here, on `workers` processes, or on the Dask scheduler at `cluster`.
-
-    Files are written only with `out`. If that folder holds part of this study, only what is missing is run.
-    """
-    return Study.read(study).execute(None if out is None else Folder(out), workers, cluster)

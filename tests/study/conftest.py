@@ -32,5 +32,5 @@ def write_study(tmp_path, plugin):
 @pytest.fixture
 def no_figures(monkeypatch):
     """For tests of folders, which would spend most of their time drawing."""
-    for charts in ("overall_charts", "problem_charts"):
-        monkeypatch.setattr(f"metaopt.study.report.study_page.{charts}", lambda *_: [])
+    for plots in ("overall_plots", "problem_plots"):
+        monkeypatch.setattr(f"metaopt.study.report.study_page.{plots}", lambda *_: [])

@@ -25,13 +25,14 @@ def test_planted_operators_are_found(write_study, tmp_path, capfd):
         "wasteful": "without wasteful",
         "keep-better": "mine",
         "differential": "mine",
+        "differential.crossover": None,
     }
     assert pairs["useless"]["lead_low"] < 0 < pairs["useless"]["lead_high"]
     assert pairs["differential"]["lead_low"] > 0 > pairs["wasteful"]["lead_high"]
     assert (out / "figures" / "effects.pdf").exists()
 
     again = Study.stored(Folder(out))
-    assert [each.ablates for each in again.grid.plan.optimizers] == [None] + ["mine"] * 4
+    assert [each.ablates for each in again.grid.plan.optimizers] == [None] + ["mine"] * 5
     assert set(again.grid.plan.jobs().values()) == {
         json.loads(line)["key"] for line in (out / "runs.jsonl").read_text().splitlines()
     }
@@ -62,3 +63,12 @@ def test_a_step_that_cannot_go_is_neutralised():
     recipe = Recipe(steps=[{"name": "phases", "shares": [1, 3], "hurry": False, "steps": ["mutation", "mutation"]}])
     parts = dict(variants(recipe, has_prior=False))
     assert [operator.name for operator in parts["mutation#2"].steps[0].steps] == ["mutation", "sequence"]
+
+
+def test_each_weight_is_tried_at_zero_where_it_may_be():
+    swarm = {"name": "swarm", "inertia": {"start": 0.9, "end": 0.4}, "cognitive": 0}
+    parts = dict(variants(Recipe(steps=[swarm, "differential"]), has_prior=False))
+    assert set(parts) == {"swarm", "swarm.inertia", "swarm.social", "differential", "differential.crossover"}
+    unscheduled = parts["swarm.inertia"].steps[0]
+    assert (unscheduled.inertia, unscheduled.schedules) == (0, {})
+    assert parts["swarm.social"].steps[0].social == 0

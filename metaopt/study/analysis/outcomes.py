@@ -1,54 +1,93 @@
 """The runs on one problem, as arrays with a row per optimizer and a column per seed."""
 
+import math
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from metaopt.core.arrays import Bools, Floats
 from metaopt.core.pareto import default_reference, hypervolume
-from metaopt.study.analysis.statistics import merge_rounding
-from metaopt.study.execute.trial import Record
-from metaopt.study.plan.grid import ProblemPlan
-
-TARGETS = 41
+from metaopt.study.analysis.statistics import ROUNDING, median, merge_rounding
+from metaopt.study.execute.record import EVALUATIONS, VALUE, RunRecord
+from metaopt.study.plan.stored import ProblemPlan
 
 
 class Outcomes:
-    def __init__(self, problem: ProblemPlan, records: list[list[Record]], tolerance: float) -> None:
-        self.problem, self.records, self.tolerance = problem, records, tolerance
-        self.is_front = len(problem.signs) > 1
-        self.sign = -1.0 if self.is_front else problem.signs[0]  # a hypervolume is maximised
-        self.values = self._hypervolumes() if self.is_front else self.field("value")  # NaN without an answer
-        self.costs: Floats = np.where(np.isnan(self.values), np.inf, self.sign * self.values)
-        self.spent = self.field("evaluations") + self.field("work")
-        own = np.fmax.reduce(self.field("optimum"), axis=0)
-        self.optima: Floats = own if problem.optimum is None else np.full_like(own, problem.optimum)  # by seed
-        if self.is_front and problem.reference is None:
-            self.optima[:] = np.nan  # a best hypervolume holds for one reference point only
-        self.has_optimum = bool(np.isfinite(self.optima).any())
+    """Values are in the problem's own direction; costs are values times `sign`, so that lower is better."""
+
+    def __init__(self, problem: ProblemPlan, records: list[list[RunRecord]], tolerance: float) -> None:
+        self.problem = problem
+        self.records = records
+        self.tolerance = tolerance
+        self.sign = -1.0 if problem.is_front else problem.signs[0]  # a hypervolume is maximised
 
     def field(self, name: str) -> Floats:
-        return np.array([[record[name] for record in row] for row in self.records], float)
+        """A number of each record; NaN where it is unknown."""
+        return np.array([[getattr(record, name) for record in row] for row in self.records], float)
+
+    @cached_property
+    def values(self) -> Floats:
+        """Each run's best value, or the hypervolume of its front; NaN without an answer."""
+        if not self.problem.is_front:
+            return self.field("value")
+        return np.array([[self._hypervolume(record.front) for record in row] for row in self.records])
+
+    @cached_property
+    def costs(self) -> Floats:
+        """Infinite without an answer."""
+        return np.where(np.isnan(self.values), np.inf, self.sign * self.values)
+
+    @cached_property
+    def spent(self) -> Floats:
+        """The evaluations, with the work that operators charged."""
+        return self.field("evaluations") + self.field("work")
+
+    @cached_property
+    def fronts(self) -> list[Floats]:
+        """The fronts of all runs that have one, as costs."""
+        return [record.front * self.problem.signs for row in self.records for record in row if len(record.front)]
 
     @cached_property
     def reference(self) -> Floats:
-        """The corner for hypervolumes, as costs. Each run's own would make them incomparable."""
+        """The point from which all hypervolumes are measured, as costs."""
         signs = np.array(self.problem.signs)
-        if self.problem.reference is not None:
-            return np.array(self.problem.reference * signs, float)
-        fronts = [record["front"] * signs for row in self.records for record in row if len(record["front"])]
-        return default_reference(np.vstack(fronts or [signs * 0]))
+        if self.problem.lacks_reference:
+            return default_reference(np.vstack(self.fronts or [np.zeros_like(signs)]))
+        return np.array(signs * (self.problem.reference or self.problem.sampled_reference), float)
 
-    def _hypervolumes(self) -> Floats:
-        def volume(front: Floats) -> float:
-            return hypervolume(front * self.problem.signs, self.reference) if len(front) else np.nan
+    def _hypervolume(self, front: Floats) -> float:
+        return hypervolume(front * self.problem.signs, self.reference) if len(front) else np.nan
 
-        return np.array([[volume(record["front"]) for record in row] for row in self.records])
+    @cached_property
+    def stated_optima(self) -> Floats:
+        """By seed, the optimum as the study or else the problem gives it; NaN if neither does."""
+        own: Floats = np.fmax.reduce(self.field("optimum"), axis=0)
+        if self.problem.is_front and self.problem.reference is None:
+            return np.full_like(own, np.nan)  # a best hypervolume holds for one reference point only
+        return own if self.problem.optimum is None else np.full_like(own, self.problem.optimum)
+
+    @cached_property
+    def is_optimum_beaten(self) -> bool:
+        """Whether some run shows that the stated optimum is none."""
+        margin = self.tolerance + ROUNDING * np.abs(self.stated_optima)
+        return bool((self.costs < self.sign * self.stated_optima - margin).any())
+
+    @cached_property
+    def optima(self) -> Floats:
+        """The optima that gaps and successes refer to. A beaten one stays only if the study itself asks for it."""
+        if self.is_optimum_beaten and self.problem.optimum is None:
+            return np.full_like(self.stated_optima, np.nan)
+        return self.stated_optima
+
+    @property
+    def has_optimum(self) -> bool:
+        """Whether there are gaps."""
+        return bool(np.isfinite(self.optima).any())
 
     @cached_property
     def gaps(self) -> Floats:
+        """How far each run is behind the optimum."""
         return self.costs - self.sign * self.optima
 
     @cached_property
@@ -60,16 +99,18 @@ class Outcomes:
 
     @cached_property
     def successes(self) -> Bools:
+        """Which runs reached their goal."""
         return self.costs <= self.goals
 
     def evaluations_per_success(self, row: int) -> float:
         """The expected running time: what all runs spent until they succeeded or ended, per success."""
-        if self.is_front or not self.successes[row].any():
+        if self.problem.is_front or not self.successes[row].any():
             return np.nan
         spent = np.nan_to_num(self.spent[row])
-        for seed in np.flatnonzero(self.successes[row]):
-            history = self.records[row][seed]["history"]
-            spent[seed] = history[self.sign * history[:, 2] <= self.goals[seed], 0].min(initial=spent[seed])
+        for column in np.flatnonzero(self.successes[row]):
+            history = self.histories[row][column]
+            has_succeeded = self.sign * history[:, VALUE] <= self.goals[column]
+            spent[column] = history[has_succeeded, EVALUATIONS].min(initial=spent[column])
         return float(spent.sum() / self.successes[row].sum())
 
     @cached_property
@@ -83,49 +124,42 @@ class Outcomes:
         """What the tests compare: the levels, with runs that reached the target below it by their speed."""
         if self.problem.target is None:
             return self.levels
-        return self.levels - np.where(self.successes, (1 + np.abs(self.goals)) / self.spent, 0)
+        bonus = (1 + np.abs(self.goals)) / np.maximum(self.spent, 1)
+        return self.levels - np.where(self.successes, bonus, 0)
 
     @cached_property
     def places(self) -> Floats:
         """Each optimizer's rank here, from 1: by median, and among equals by the mean rank of their runs."""
         run_ranks = stats.rankdata(self.scores, axis=0 if self.problem.paired else None).reshape(self.scores.shape)
-        standing = np.column_stack([np.median(self.scores, axis=1), run_ranks.mean(axis=1)])
-        places: Floats = stats.rankdata(np.unique(standing, axis=0, return_inverse=True)[1])
+        medians = median(self.scores)
+        medians[np.isnan(medians)] = np.inf  # half of the runs have no answer
+        _, standing = np.unique(np.column_stack([medians, run_ranks.mean(axis=1)]), axis=0, return_inverse=True)
+        places: Floats = stats.rankdata(standing)
         return places
 
-    def histories(self, row: int) -> list[Any]:
-        return [record["history"] for record in self.records[row]]
-
-    def progress(self, row: int, axis: int, stops: Floats) -> Floats:
-        """Each run's best cost at `stops` of evaluations (axis 0) or of seconds (axis 1); a row per seed."""
-        return np.array(
-            [
-                np.append(np.inf, self.sign * history[:, 2])[history[:, axis].searchsorted(stops, "right")]
-                for history in self.histories(row)
-            ]
-        )
+    @property
+    def best_first(self) -> list[int]:
+        """The optimizers' rows, by their places."""
+        return list(map(int, np.argsort(self.places, kind="stable")))
 
     @cached_property
-    def targets(self) -> Floats:
-        """For each seed, costs from the optimum up to the worst typical start, even in the logarithm of their gap.
+    def histories(self) -> list[list[Floats]]:
+        """Each run's improvements, which end with its entry in `values`."""
+        return [[self._history(row, column) for column in range(len(runs))] for row, runs in enumerate(self.records)]
 
-        Where the optimum is unknown, the best value that any run found stands in for it.
-        """
-        found = self.costs.min(axis=0) if self.problem.paired else np.full(len(self.optima), self.costs.min())
-        best = np.where(np.isfinite(self.optima), self.sign * self.optima, np.where(np.isfinite(found), found, 0))
-        gaps = [
-            [self.sign * history[:, 2] - best[seed] for seed, history in enumerate(self.histories(row)) if len(history)]
-            for row in range(len(self.records))
-        ]
-        floor = self.tolerance * self.has_optimum + 1e-12 * np.abs(best).max()
-        finest = min((gap[gap > floor].min(initial=np.inf) for runs in gaps for gap in runs), default=np.inf)
-        widest = max((float(np.median([gap[0] for gap in runs])) for runs in gaps if runs), default=0)
-        steps: Any = np.geomspace(max(finest, widest * 1e-10), widest, TARGETS - 1) if finest < widest < np.inf else []
-        targets: Floats = best[:, None] + np.append(floor, steps)
-        return targets
+    def _history(self, row: int, column: int) -> Floats:
+        record = self.records[row][column]
+        value = self.values[row, column]
+        # A run measures its own hypervolume from its own reference point, which compares with no other.
+        history = record.history[:0] if self.problem.is_front else record.history
+        if math.isnan(value) or (len(history) and math.isclose(history[-1, VALUE], value)):
+            return history
+        return np.vstack([history, np.array([self.spent[row, column], record.seconds, value], float)])
 
-    def targets_reached(self, row: int, stops: Floats) -> Floats:
-        """The share of all pairs of a run and a target that are reached within `stops` evaluations."""
-        runs = zip(self.progress(row, 0, stops), self.targets, strict=True)
-        share: Floats = np.mean([1 - targets.searchsorted(costs) / len(targets) for costs, targets in runs], axis=0)
-        return share
+    def progress(self, row: int, axis: int, stops: Floats) -> Floats:
+        """Each run's best cost at `stops` on the `axis` EVALUATIONS or SECONDS; a row per seed."""
+        curves = []
+        for history in self.histories[row]:
+            costs = np.append(np.inf, self.sign * history[:, VALUE])
+            curves.append(costs[history[:, axis].searchsorted(stops, "right")])
+        return np.array(curves)

@@ -2,152 +2,239 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from metaopt.core.arrays import Floats
+from metaopt.core.arrays import Floats, Ints
+from metaopt.study.analysis.duels import duels
+from metaopt.study.analysis.friedman import Friedman, friedman
 from metaopt.study.analysis.outcomes import Outcomes
-from metaopt.study.analysis.statistics import ALPHA, Friedman, duel, friedman, holm, leads, median_interval
-from metaopt.study.execute.trial import Record
-from metaopt.study.plan.grid import Plan, run_key
+from metaopt.study.analysis.statistics import ALPHA, holm, leads, median, median_interval
+from metaopt.study.execute.record import RunRecord
+from metaopt.study.plan.stored import Plan, run_key
 
-PAIR_COLUMNS = "problem first second test p effect effect_low effect_high lead lead_low lead_high ahead".split()  # noqa: SIM905
+MOST_IN_ALL_PAIRS = 200  # more optimizers are tested against the leaders only
+MOST_MEANS_OF_BEST = 10
+RUN_NAMES = ["problem", "optimizer", "seed"]
+RUN_COLUMNS = [
+    *RUN_NAMES, "value", "evaluations", "seconds", "status", "work", "generations", "gap", "stopped_by", "error",
+    "failed_evaluations",
+]  # fmt: skip
+
+
+class Run(NamedTuple):
+    """One run, with what the study makes of it."""
+
+    problem: str
+    optimizer: str
+    seed: int
+    record: RunRecord
+    value: float
+    gap: float
+    history: Floats
+
+    @property
+    def names(self) -> tuple[str, str, int]:
+        """What tells it from the other runs, as in RUN_NAMES."""
+        return self.problem, self.optimizer, self.seed
 
 
 class Tables:
-    """A finished study. Its tables are pandas DataFrames, in each problem's own direction and units."""
+    """A study's runs as pandas DataFrames, in each problem's own direction and units."""
 
-    def __init__(self, plan: Plan, records: Mapping[str, Record]) -> None:
+    def __init__(self, plan: Plan, records: Mapping[str, RunRecord]) -> None:
         self.plan = plan
         self.labels = [optimizer.label for optimizer in plan.optimizers]
-        self.outcomes = [
-            Outcomes(
-                problem,
-                [[records[run_key(problem.key, each.key, seed)] for seed in plan.seeds] for each in plan.optimizers],
-                plan.tolerance,
-            )
-            for problem in plan.problems
-        ]
         self.is_ablation = any(optimizer.ablates for optimizer in plan.optimizers)
+        self.outcomes = []
+        for problem in plan.problems:
+            runs = [[records[run_key(problem.key, each.key, seed)] for seed in plan.seeds] for each in plan.optimizers]
+            self.outcomes.append(Outcomes(problem, runs, plan.tolerance))
 
-    def each_run(self) -> Iterator[tuple[dict[str, Any], Record, Outcomes, tuple[int, int]]]:
-        """Every run's names, its record, and where it stands in its problem's arrays."""
+    def each_run(self) -> Iterator[Run]:
+        """By problem, then optimizer, then seed."""
         for outcomes in self.outcomes:
-            for row, label in enumerate(self.labels):
-                for column, seed in enumerate(self.plan.seeds):
-                    names = {"problem": outcomes.problem.label, "optimizer": label, "seed": seed}
-                    yield names, outcomes.records[row][column], outcomes, (row, column)
+            gaps = np.where(np.isnan(outcomes.values), np.nan, outcomes.gaps)
+            for row, column in np.ndindex(gaps.shape):
+                yield Run(
+                    problem=outcomes.problem.label,
+                    optimizer=self.labels[row],
+                    seed=self.plan.seeds[column],
+                    record=outcomes.records[row][column],
+                    value=outcomes.values.item(row, column),
+                    gap=gaps.item(row, column),
+                    history=outcomes.histories[row][column],
+                )
 
     @cached_property
     def runs(self) -> pd.DataFrame:
         """A row per run, with the numbers among its details. `value` is missing where there is no answer."""
-        rows = []
-        for names, record, outcomes, at in self.each_run():
-            row = names | {"value": outcomes.values[at]}
-            row |= {name: record[name] for name in ("evaluations", "seconds", "status", "work", "generations")}
-            row |= {"gap": _finite(outcomes.gaps[at]), "stopped_by": record["stopped_by"], "error": record.get("error")}
-            top = record["top"]
-            sizes = range(2, len(top) + 1) if len(top) <= 10 else [len(top)]
-            row |= {f"mean_of_best_{size}": sum(top[:size]) / size for size in sizes}
-            details = {name: value for name, value in record["details"].items() if name != "hypervolume"}
-            rows.append(row | {f"details.{name}" if name in row else name: value for name, value in details.items()})
-        return pd.DataFrame(rows).astype({"evaluations": "Int64", "generations": "Int64", "seconds": float})
+        counts = dict.fromkeys(("evaluations", "generations", "failed_evaluations"), "Int64")
+        return pd.DataFrame(map(_run_row, self.each_run())).astype(counts | {"seconds": float})
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row per problem and optimizer. Runs without an answer count as the worst, so they leave no mean."""
-        return pd.DataFrame([_summary(each, *row) for each in self.outcomes for row in enumerate(self.labels)])
+        return _stacked([_summary_columns(outcomes, self.labels) for outcomes in self.outcomes])
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """A row per problem and pair of optimizers. `winner` is missing unless `p_holm` is below 0.05.
 
         `effect` is the chance that `first` does better, and `lead` the median by which it does, seed by seed.
+        Of more than 200 optimizers, only the best overall and the best on the problem meet all the others.
         """
-        if self.is_ablation:
-            wholes = [optimizer.ablates for optimizer in self.plan.optimizers]
-            rivals = [(self.labels.index(whole), row) for row, whole in enumerate(wholes) if whole]
-        else:
-            rivals = list(combinations(range(len(self.labels)), 2))
-        pairs = pd.DataFrame([self._pair(each, *rows) for each in self.outcomes for rows in rivals], None, PAIR_COLUMNS)
-        pairs.insert(5, "p_holm", holm(pairs["p"].to_numpy(float)))
-        pairs["winner"] = pairs.pop("ahead").where(pairs["p_holm"] < ALPHA)
+        pairs = self.duels.drop(columns="ahead")
+        pairs.insert(5, "p_holm", holm(pairs["p"].to_numpy(float), self.test_count))
+        pairs["winner"] = self.duels["ahead"].where(pairs["p_holm"] < ALPHA)
         return pairs
 
-    def _pair(self, outcomes: Outcomes, row: int, other: int) -> tuple[Any, ...]:
-        first, second, is_paired = outcomes.scores[row], outcomes.scores[other], outcomes.problem.paired
-        *test, first_leads = duel(first, second, is_paired)
-        names = outcomes.problem.label, self.labels[row], self.labels[other]
-        lead = leads(outcomes.levels[row], outcomes.levels[other])
-        with np.errstate(invalid="ignore"):  # between an infinite lead and an infinite lag
-            typical = np.median(lead)
-        name = "Wilcoxon" if is_paired else "Mann-Whitney"
-        return (*names, name, *test, typical, *median_interval(lead), names[1 if first_leads else 2])
+    @cached_property
+    def duels(self) -> pd.DataFrame:
+        """`pairs` before any correction: `ahead` is the one whom the test favours, however slightly."""
+        return _stacked([_duel_columns(each, self.labels, *self._rivals(each)) for each in self.outcomes])
+
+    @property
+    def test_count(self) -> int:
+        """The number of tests that Holm's correction covers."""
+        if self.is_ablation:
+            return len(self.duels)
+        return len(self.outcomes) * len(self.labels) * (len(self.labels) - 1) // 2
+
+    def _rivals(self, outcomes: Outcomes) -> tuple[Ints, Ints]:
+        """The rows of the first and of the second optimizer of each pair."""
+        if self.is_ablation:
+            pairs = [
+                (self.labels.index(variant.ablates), row)
+                for row, variant in enumerate(self.plan.optimizers)
+                if variant.ablates
+            ]
+        elif len(self.labels) > MOST_IN_ALL_PAIRS:
+            leaders = (int(self.places.mean(axis=0).argmin()), outcomes.best_first[0])
+            others = range(len(self.labels))
+            pairs = sorted({(min(one, other), max(one, other)) for one in leaders for other in others if other != one})
+        else:
+            return np.triu_indices(len(self.labels), 1)
+        first, second = np.transpose(pairs)
+        return first, second
+
+    @cached_property
+    def places(self) -> Floats:
+        """The optimizers' ranks, with a row per problem."""
+        return np.array([outcomes.places for outcomes in self.outcomes])
 
     @cached_property
     def friedman(self) -> Friedman | None:
         """The test across problems, if there are several problems and several optimizers."""
-        is_possible = len(self.outcomes) > 1 and len(self.labels) > 1
-        return friedman(np.array([outcomes.places for outcomes in self.outcomes])) if is_possible else None
+        return friedman(self.places) if min(self.places.shape) > 1 else None
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
         """A row per optimizer, best first: its mean rank over the problems, and the pairwise tests won and lost."""
         decided = self.pairs.dropna(subset="winner")
-        wins, duels = decided["winner"].tolist(), [*decided["first"], *decided["second"]]
-        ranks = pd.DataFrame({"optimizer": self.labels})
-        ranks["mean_rank"] = np.mean([outcomes.places for outcomes in self.outcomes], axis=0)
-        ranks["wins"] = [wins.count(label) for label in self.labels]
-        ranks["losses"] = [duels.count(label) - wins.count(label) for label in self.labels]
+        losers = decided["first"].where(decided["first"] != decided["winner"], decided["second"])
+        ranks = pd.DataFrame({"optimizer": self.labels, "mean_rank": self.places.mean(axis=0)})
+        for column, names in (("wins", decided["winner"]), ("losses", losers)):
+            ranks[column] = names.value_counts().reindex(self.labels, fill_value=0).to_numpy()
         return ranks.sort_values(["mean_rank", "losses"], kind="stable", ignore_index=True)
 
     @cached_property
     def history(self) -> pd.DataFrame:
-        """A row per improvement of a run, at most 400 for each."""
-        rows = [(*names.values(), *mark) for names, run, _, _ in self.each_run() for mark in run["history"].tolist()]
-        return pd.DataFrame(rows, columns=["problem", "optimizer", "seed", "evaluations", "seconds", "value"])
+        """A row per improvement of a run, about 400 at most. The last one holds the run's `value`."""
+        rows = [(*run.names, *mark) for run in self.each_run() for mark in run.history.tolist()]
+        return pd.DataFrame(rows, columns=[*RUN_NAMES, "evaluations", "seconds", "value"])
 
     @cached_property
     def operators(self) -> pd.DataFrame:
         """A row per run and operator: the evaluations that it caused, its new best values, and its time."""
+        figures = ("evaluations", "improvements", "seconds")
         rows = [
-            (*names.values(), name, account["evaluations"], account["improvements"], account["seconds"])
-            for names, record, _, _ in self.each_run()
-            for name, account in record["operators"].items()
+            (*run.names, name, *(account[figure] for figure in figures))
+            for run in self.each_run()
+            for name, account in run.record.operators.items()
         ]
-        columns = ["problem", "optimizer", "seed", "operator", "evaluations", "improvements", "seconds"]
-        return pd.DataFrame(rows, columns=columns)
+        return pd.DataFrame(rows, columns=[*RUN_NAMES, "operator", *figures])
 
 
-def _finite(number: float) -> float:
-    return float(number) if np.isfinite(number) else np.nan
+def _stacked(blocks: list[dict[str, Any]]) -> pd.DataFrame:
+    return pd.concat(map(pd.DataFrame, blocks), ignore_index=True)
 
 
-def _median(numbers: Floats) -> float:
-    return float(np.median(known)) if len(known := numbers[~np.isnan(numbers)]) else np.nan
+def _run_row(run: Run) -> dict[str, Any]:
+    known = dict(zip(RUN_NAMES, run.names, strict=True)) | {"value": run.value, "gap": run.gap}
+    row = {name: known[name] if name in known else getattr(run.record, name) for name in RUN_COLUMNS}
+    top = run.record.top
+    for size in range(2, len(top) + 1) if len(top) <= MOST_MEANS_OF_BEST else [len(top)]:
+        row[f"mean_of_best_{size}"] = sum(top[:size]) / size
+    for name, value in run.record.details.items():
+        if name != "hypervolume":  # from the run's own reference point
+            row[f"details.{name}" if name in row else name] = value
+    return row
 
 
-def _summary(outcomes: Outcomes, row: int, label: str) -> dict[str, Any]:
-    costs, sign, records = outcomes.costs[row], outcomes.sign, outcomes.records[row]
-    low, high = median_interval(costs)[:: int(sign)]
+def _summary_columns(outcomes: Outcomes, labels: list[str]) -> dict[str, Any]:
+    costs = outcomes.costs
+    lacks_answers = np.isnan(outcomes.values).any(axis=1)
+
+    def known(statistic: Floats) -> Floats:
+        """NaN where it falls on a run without an answer."""
+        return np.where(lacks_answers & (statistic == np.inf), np.nan, statistic)
+
+    best_end, worst_end = median_interval(costs)
     with np.errstate(all="ignore"):
-        levels = {"median": np.median(costs), "median_low": low, "median_high": high, "mean": costs.mean()}
-        spread = costs.std(ddof=1) if len(costs) > 1 else np.nan
-    levels |= {"best": costs.min(), "worst": costs.max()}
+        mean = costs.mean(axis=1)
+        deviation = costs.std(axis=1, ddof=1) if costs.shape[1] > 1 else np.nan
+    levels = {
+        "median": median(costs),
+        "median_low": best_end if outcomes.sign > 0 else worst_end,
+        "median_high": worst_end if outcomes.sign > 0 else best_end,
+        "mean": mean,
+        "best": costs.min(axis=1),
+        "worst": costs.max(axis=1),
+    }
+    statuses = np.array([[record.status for record in row] for row in outcomes.records])
     return {
         "problem": outcomes.problem.label,
-        "optimizer": label,
-        "rank": outcomes.places[row],
-        **{name: sign * _finite(cost) for name, cost in levels.items()},
-        "std": spread,
-        "gap": _finite(_median(outcomes.gaps[row])),
-        "success": outcomes.successes[row].mean() if np.isfinite(outcomes.goals).any() else np.nan,
-        "evaluations_per_success": outcomes.evaluations_per_success(row),
-        "evaluations": _median(outcomes.spent[row]),
-        "seconds": _median(np.array([record["seconds"] for record in records], float)),
-        "runs": len(records),
-        **{status: sum(record["status"] == status for record in records) for status in ("infeasible", "failed")},
+        "optimizer": labels,
+        "rank": outcomes.places,
+        **{name: outcomes.sign * known(level) for name, level in levels.items()},
+        "std": deviation,
+        "gap": known(_median_of_known(outcomes.gaps)),
+        "success": outcomes.successes.mean(axis=1) if np.isfinite(outcomes.goals).any() else np.nan,
+        "evaluations_per_success": [outcomes.evaluations_per_success(row) for row in range(len(labels))],
+        "evaluations": _median_of_known(outcomes.spent),
+        "seconds": _median_of_known(outcomes.field("seconds")),
+        "runs": costs.shape[1],
+        "infeasible": (statuses == "infeasible").sum(axis=1),
+        "failed": (statuses == "failed").sum(axis=1),
+        "failed_evaluations": np.nansum(outcomes.field("failed_evaluations"), axis=1).astype(int),
+    }
+
+
+def _median_of_known(numbers: Floats) -> Floats:
+    known = (row[~np.isnan(row)] for row in numbers)
+    return np.array([median(row) if len(row) else np.nan for row in known])
+
+
+def _duel_columns(outcomes: Outcomes, labels: list[str], first: Ints, second: Ints) -> dict[str, Any]:
+    names = np.array(labels, object)
+    paired = outcomes.problem.paired
+    result = duels(outcomes.scores[first], outcomes.scores[second], paired)
+    lead = leads(outcomes.levels[first], outcomes.levels[second])
+    lead_low, lead_high = median_interval(lead)
+    return {
+        "problem": outcomes.problem.label,
+        "first": names[first],
+        "second": names[second],
+        "test": "Wilcoxon" if paired else "Mann-Whitney",
+        "p": result.p,
+        "effect": result.effect,
+        "effect_low": result.low,
+        "effect_high": result.high,
+        "lead": median(lead),
+        "lead_low": lead_low,
+        "lead_high": lead_high,
+        "ahead": names[np.where(result.first_leads, first, second)],
     }

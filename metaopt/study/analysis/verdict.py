@@ -1,106 +1,148 @@
-"""What a study shows, in sentences. Every claim rests on a pairwise test that survived Holm's correction."""
+"""What a study shows, in sentences.
 
-from collections.abc import Iterable
+A claim about one problem rests on a pairwise test that survived Holm's correction. In a large study none may be able
+to, however clear the data. So a claim about the whole study may also rest on evidence at the level `STRICT`.
+"""
+
+from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
+from scipy import stats
 
-from metaopt.study.analysis.statistics import ALPHA, duel
+from metaopt.study.analysis.duels import sign_test
+from metaopt.study.analysis.statistics import ALPHA, holm
 from metaopt.study.analysis.tables import Tables
+from metaopt.study.analysis.wording import listed
+
+STRICT = 0.01
+WORTH_OF_PART = {  # by whether the recipe is worse without it somewhere, and whether it is better
+    (True, False): "helpful",
+    (False, True): "harmful",
+    (True, True): "helpful in places, harmful in others",
+    (False, False): "without a shown effect",
+}
 
 
-def listed(names: Iterable[str], most: int = 6) -> str:
-    *others, last = names = list(names)
-    if len(names) > most:
-        others, last = names[: most - 1], f"{len(names) - most + 1} more"
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def _wins(comparison: Tables) -> set[tuple[str, str, str]]:
-    """The problem, winner and loser of each decided test."""
-    decided = comparison.pairs.dropna(subset="winner")[["problem", "first", "second", "winner"]]
-    return {(problem, won, first if won == second else second) for problem, first, second, won in decided.to_numpy()}
-
-
-def overall(comparison: Tables) -> tuple[str | None, str]:
+class Headline(NamedTuple):
     """The study's winner, if it has one, and the sentence that says so."""
-    labels, test = comparison.ranks["optimizer"].tolist(), comparison.friedman
-    if len(labels) == 1:
-        return None, f"{labels[0]} is the only optimizer, so nothing is compared."
-    if not (beats := {(winner, loser) for _, winner, loser in _wins(comparison)}):
-        return None, "No winner: the tests show no difference between the optimizers."
-    leader, *rivals = labels
-    them = rivals[0] if len(rivals) == 1 else "every other optimizer"
-    if all((leader, rival) in beats for rival in rivals):
-        if not any((rival, leader) in beats for rival in rivals):
-            is_sweep = comparison.ranks["wins"][0] == len(rivals) * len(comparison.outcomes)
-            where = "" if not test else " on every problem" if is_sweep else " on some problem, and never loses"
-            return leader, f"{leader} is the best: it beats {them}{where}."
-        if test and test.p < ALPHA and np.diff(np.sort(test.mean_ranks))[0] > test.critical_difference:
-            return leader, f"{leader} is the best overall: across the problems it ranks clearly ahead of {them}."
-    reasons = []
-    if lost := [rival for rival in rivals if (rival, leader) in beats]:
-        reasons.append(f"loses to {listed(lost)}" + " on some problem" * bool(test))
-    if tied := [rival for rival in rivals if not beats & {(leader, rival), (rival, leader)}]:
-        reasons.append(f"the tests do not separate it from {listed(tied)}")
-    return None, f"No single winner: {leader} ranks first, but {', and '.join(reasons)}."
+
+    winner: str | None
+    sentence: str
 
 
-def findings(comparison: Tables) -> list[str]:
+class Win(NamedTuple):
+    """A pairwise test that survived Holm's correction."""
+
+    problem: str
+    winner: str
+    loser: str
+
+
+def findings(tables: Tables) -> list[str]:
     """The main sentence, and one for each problem, or in an ablation for each part."""
-    wins = _wins(comparison)
-    if comparison.is_ablation:
-        return _parts(comparison, wins)
-    lines = [overall(comparison)[1]]
-    for outcomes in comparison.outcomes if comparison.friedman else ():
+    if tables.is_ablation:
+        return _parts(tables)
+    return [headline(tables).sentence, *(_problems(tables) if tables.friedman else ())]
+
+
+def headline(tables: Tables) -> Headline:
+    """The winner is the optimizer that ranks first, if it is shown to be ahead of each other one."""
+    leader, *rivals = tables.ranks["optimizer"].tolist()
+    if not rivals:
+        return Headline(None, f"{leader} is the only optimizer, so nothing is compared.")
+    wins = _wins(tables)
+    beaten = Counter(win.loser for win in wins if win.winner == leader)
+    lost_to = {win.winner for win in wins if win.loser == leader}
+    them = rivals[0] if len(rivals) == 1 else "every other optimizer"
+    if len(beaten) == len(rivals) and not lost_to:
+        if not tables.friedman:
+            where = ""
+        elif beaten.total() == len(rivals) * len(tables.outcomes):
+            where = " on every problem"
+        else:
+            where = " on some problem, and never loses"
+        return Headline(leader, f"{leader} is the best: it beats {them}{where}.")
+
+    outdone = (beaten.keys() - lost_to) | _outdone_on_every_problem(tables, leader)
+    places = dict(zip(tables.labels, tables.places.T, strict=True))
+    for rival in rivals:
+        p, is_ahead = sign_test(places[leader], places[rival])
+        if is_ahead and p < (ALPHA if rival in beaten else STRICT):
+            outdone.add(rival)
+    if len(outdone) == len(rivals):
+        if not tables.friedman:
+            return Headline(leader, f"{leader} is the best: it is ahead of {them}, each time with p below {STRICT}.")
+        return Headline(leader, f"{leader} is the best overall: across the problems it ranks clearly ahead of {them}.")
+    if not wins and not _differ_somehow(tables):
+        return Headline(None, "No winner: the tests show no difference between the optimizers.")
+
+    reasons = []
+    if stronger := [rival for rival in rivals if rival in lost_to]:
+        reasons.append(f"loses to {listed(stronger)}{' on some problem' if tables.friedman else ''}")
+    if level := [rival for rival in rivals if rival not in outdone and rival not in lost_to]:
+        reasons.append(f"the tests do not separate it from {listed(level)}")
+    return Headline(None, f"No single winner: {leader} ranks first, but {', and '.join(reasons)}.")
+
+
+def _wins(tables: Tables) -> set[Win]:
+    decided = tables.pairs.dropna(subset="winner")[["problem", "first", "second", "winner"]].to_numpy()
+    return {Win(problem, winner, first if winner == second else second) for problem, first, second, winner in decided}
+
+
+def _outdone_on_every_problem(tables: Tables, leader: str) -> set[str]:
+    """A claim that needs all of its tests to pass is no likelier to be false than one, so they need no correction."""
+    won = tables.duels[(tables.duels["ahead"] == leader) & (tables.duels["p"] < STRICT)]
+    counts = Counter([*won["first"], *won["second"]])
+    return {label for label, count in counts.items() if label != leader and count == len(tables.outcomes)}
+
+
+def _differ_somehow(tables: Tables) -> bool:
+    """One test of all the optimizers together: Friedman's, or on a single problem Kruskal and Wallis's."""
+    if tables.friedman:
+        return tables.friedman.p < STRICT
+    scores = tables.outcomes[0].scores
+    return bool(len(np.unique(scores)) > 1 and stats.kruskal(*scores).pvalue < STRICT)
+
+
+def _problems(tables: Tables) -> list[str]:
+    wins = _wins(tables)
+    decided = {win.problem for win in wins}
+    lines = []
+    for outcomes in tables.outcomes:
         problem = outcomes.problem.label
-        leader, *rivals = (comparison.labels[row] for row in np.argsort(outcomes.places, kind="stable"))
-        tied = [rival for rival in rivals if (problem, leader, rival) not in wins]
-        if not any(name == problem for name, _, _ in wins):
+        leader, *rivals = (tables.labels[row] for row in outcomes.best_first)
+        level = [rival for rival in rivals if Win(problem, leader, rival) not in wins]
+        if problem not in decided:
             lines.append(f"{problem}: no difference is shown.")
-        elif tied:
-            lines.append(f"{problem}: the tests do not separate {listed([leader, *tied])} at the top.")
+        elif level:
+            lines.append(f"{problem}: the tests do not separate {listed([leader, *level])} at the top.")
         else:
             lines.append(f"{problem}: {leader} beats {rivals[0] if len(rivals) == 1 else 'all others'}.")
     return lines
 
 
-def _parts(comparison: Tables, wins: set[tuple[str, str, str]]) -> list[str]:
-    problems, lines, kinds = [problem.label for problem in comparison.plan.problems], [], []
-    for variant in comparison.plan.optimizers:
-        if (whole := variant.ablates) is None:
-            continue
-        worse = [problem for problem in problems if (problem, whole, variant.label) in wins]
-        better = [problem for problem in problems if (problem, variant.label, whole) in wins]
-        effects = [
-            f"{word} on {'every problem' if 1 < len(where) == len(problems) else listed(where)}"
-            for word, where in (("worse", worse), ("better", better))
-            if where
-        ]
-        lines.append(f"{variant.label}: {'; '.join(effects) or 'no difference is shown'}.")
-        kinds.append((bool(worse), bool(better)))
-    words = {(True, False): "helpful", (False, True): "harmful", (True, True): "helpful in places, harmful in others"}
-    words[False, False] = "without a shown effect"
-    tally = "; ".join(f"{kinds.count(kind)} {word}" for kind, word in words.items() if kind in kinds)
-    wholes = listed(dict.fromkeys(each.ablates for each in comparison.plan.optimizers if each.ablates))
-    return [f"The parts of {wholes}, taken out one at a time: {tally}.", *lines]
+def _parts(tables: Tables) -> list[str]:
+    wins = _wins(tables)
+    problems = [problem.label for problem in tables.plan.problems]
+    wholes = {variant.label: variant.ablates for variant in tables.plan.optimizers if variant.ablates}
+    places = dict(zip(tables.labels, tables.places.T, strict=True))
+    trends = [sign_test(places[whole], places[variant]) for variant, whole in wholes.items()]
+    is_steady = holm(np.array([p for p, _ in trends])) < STRICT
 
+    def where(winner: str, loser: str, has_trend: bool) -> str:
+        won = [problem for problem in problems if Win(problem, winner, loser) in wins]
+        if not won:
+            return "across the problems" if has_trend else ""
+        return "on every problem" if 1 < len(won) == len(problems) else f"on {listed(won)}"
 
-def cautions(comparison: Tables) -> list[str]:
-    """What a reader must know before trusting the findings."""
-    summary, plan, lines = comparison.summary, comparison.plan, []
-    for status, what in (("failed", "failed"), ("infeasible", "found no feasible solution")):
-        if count := summary[status].sum():
-            who = listed(summary["optimizer"][summary[status] > 0].unique())
-            lines.append(f"{count:,} of {summary['runs'].sum():,} runs {what} ({who}); they rank last.")
-    if len(plan.optimizers) > 1:
-        uneven = summary[summary["problem"].isin([each.label for each in plan.problems if each.counts_generations])]
-        if (spent := uneven["evaluations"].dropna()).nunique() > 1:
-            lines.append(
-                f"The budget counts generations, so optimizers spent from {spent.min():,.0f} to {spent.max():,.0f} "
-                "evaluations. A budget in evaluations is fairer."
-            )
-        ramp, tests = np.arange(len(plan.seeds), dtype=float), len(comparison.pairs)
-        blind = [each.label for each in plan.problems if duel(-1 - ramp, ramp, each.paired).p * tests >= ALPHA]
-        if blind and comparison.pairs["winner"][comparison.pairs["problem"].isin(blind)].isna().all():
-            lines.append(f"With {len(ramp)} seeds, even a clear difference may not pass the tests; add seeds.")
-    return lines
+    lines = []
+    worths = Counter[str]()
+    for (variant, whole), (_, whole_leads), steady in zip(wholes.items(), trends, is_steady, strict=True):
+        worse = where(whole, variant, steady and whole_leads)
+        better = where(variant, whole, steady and not whole_leads)
+        effects = [f"{word} {place}" for word, place in (("worse", worse), ("better", better)) if place]
+        lines.append(f"{variant}: {'; '.join(effects) or 'no difference is shown'}.")
+        worths[WORTH_OF_PART[bool(worse), bool(better)]] += 1
+    tally = "; ".join(f"{worths[worth]} {worth}" for worth in WORTH_OF_PART.values() if worths[worth])
+    return [f"The parts of {listed(dict.fromkeys(wholes.values()))}, taken out one at a time: {tally}.", *lines]

@@ -20,6 +20,7 @@ class Audit:
 
     @property
     def basis(self) -> str:
+        """The optimizer, and how thoroughly it was examined."""
         cut = f" and 1/{1 / self.effort:.0f} of the usual evaluations" if self.effort < 1 else ""
         reason = " to stay within the time; more --seconds make it surer" if cut or self.seeds < ROUNDS else ""
         return f"{self.optimizer}, with {self.seeds} seeds{cut}{reason}"

@@ -1,1 +1,1 @@
-"""Doing the runs: one trial, the pools of workers, and the journal that stores what is finished."""
+"""Doing the runs: the record of one, the pools of workers, and the journal that stores what is finished."""

@@ -2,72 +2,75 @@
 
 import json
 import os
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
-from typing import Any
-
-import numpy as np
 
 from metaopt.core.errors import InputError
-from metaopt.study.execute.pools import Job, Lost, Pool
-from metaopt.study.execute.trial import Record, failure
+from metaopt.study.execute.batches import Job
+from metaopt.study.execute.pools import Lost, Pool
+from metaopt.study.execute.progress import with_progress
+from metaopt.study.execute.record import RunRecord
 
 JOURNAL = "runs.jsonl"
 SYNC_SECONDS = 1.0  # a killed command loses nothing; a power cut loses the short runs of this last while
 
 
-class Journal(dict[str, Record]):
-    """Records by key, without their solutions. A line counts only if it is whole. Without a path, nothing is stored."""
+class Journal(dict[str, RunRecord]):
+    """Records by key, without their solutions. A line counts only if it is whole, and the last line of a key wins."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self.path, self._next_sync, self._is_torn = path, 0.0, False
-        if path and path.exists():
-            with path.open("rb") as lines:
+    def __init__(self, folder: Path | None = None) -> None:
+        """Read what `folder` holds. Without one, nothing is stored."""
+        self.path = None if folder is None else folder / JOURNAL
+        self._next_sync = 0.0
+        self._ends_mid_line = False
+        if self.path and self.path.exists():
+            with self.path.open("rb") as lines:
                 for line in lines:
-                    self._is_torn = not line.endswith(b"\n")
-                    with suppress(ValueError, LookupError, TypeError):  # the run is simply done again
-                        self._keep(json.loads(line))
+                    self._ends_mid_line = not line.endswith(b"\n")
+                    with suppress(ValueError, LookupError, TypeError, AttributeError):  # the run is done again
+                        data = json.loads(line)
+                        key = data.pop("key")
+                        self._keep(key, RunRecord.from_json(data))
 
-    def complete(
-        self, pool: Pool, function: Callable[..., Record], jobs: Mapping[Job, str], show: bool = False
+    def forget_failures(self) -> None:
+        """Count the failed runs as missing, so that they are done again."""
+        for key in [key for key, record in self.items() if record.may_have_failed]:
+            del self[key]
+
+    def complete[AnyJob: Job](
+        self, pool: Pool, function: Callable[..., RunRecord], jobs: Mapping[AnyJob, str], show: bool = False
     ) -> None:
-        """Do the jobs whose keys are missing, and store each record as it arrives."""
+        """Do the jobs whose keys are missing, and store each record as it arrives. With `show`, draw a progress bar."""
         missing = {key: job for job, key in jobs.items() if key not in self}
         finished = pool.map(function, missing.values())
-        for job, record in with_progress(finished, len(missing)) if show else finished:
-            if isinstance(record, Lost):
-                record = failure("its worker process died, every time that it was tried")
-            self._add({"key": jobs[job]} | record)
+        for job, outcome in with_progress(finished, len(missing)) if show else finished:
+            record = as_record(outcome)
+            if self.path:
+                self._append(self.path, json.dumps({"key": jobs[job]} | record.as_json()))
+            self._keep(jobs[job], record)
 
-    def _add(self, record: Record) -> None:
-        if self.path:
-            try:
-                with self.path.open("ab") as file:
-                    file.write(b"\n" * self._is_torn + json.dumps(record, default=float).encode() + b"\n")
-                    self._is_torn = False
-                    if monotonic() > self._next_sync:
-                        file.flush()
-                        os.fsync(file.fileno())
-                        self._next_sync = monotonic() + SYNC_SECONDS
-            except OSError as error:
-                raise InputError(f"{self.path} cannot be written: {error.strerror}; mend that, and resume") from None
-        self._keep(record)
+    def _append(self, path: Path, line: str) -> None:
+        opening = "\n" if self._ends_mid_line else ""
+        try:
+            with path.open("ab") as file:
+                file.write(f"{opening}{line}\n".encode())
+                self._ends_mid_line = False
+                if monotonic() > self._next_sync:
+                    file.flush()
+                    os.fsync(file.fileno())
+                    self._next_sync = monotonic() + SYNC_SECONDS
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}; mend that, and resume") from None
 
-    def _keep(self, record: Record) -> None:
-        del record["solution"]
-        record["history"] = np.array(record["history"], float).reshape(-1, 3)
-        record["front"] = np.array(record["front"], float)
-        self[record["key"]] = record
+    def _keep(self, key: str, record: RunRecord) -> None:
+        record.solution = None  # no table needs them, and they would fill the memory
+        self[key] = record
 
 
-def with_progress(items: Iterable[Any], total: int, unit: str = "run") -> Iterator[Any]:
-    """`items`, with a bar if somebody is watching."""
-    if not sys.stderr.isatty():
-        yield from items
-        return
-    from tqdm import tqdm
-
-    yield from tqdm(items, total=total, unit=unit, leave=False, smoothing=0.05)
+def as_record(outcome: RunRecord | Lost) -> RunRecord:
+    """What a pool gave for a run, with a lost job as a failed run."""
+    if isinstance(outcome, Lost):
+        return RunRecord.failure("its worker process died, every time that it was tried")
+    return outcome

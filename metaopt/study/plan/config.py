@@ -11,15 +11,12 @@ from metaopt.core.component import Component
 from metaopt.core.errors import InputError, unknown
 from metaopt.core.operator import Steps
 from metaopt.core.recipe import OptimizerEntry
-from metaopt.study.plan.entries import Case, Contender, read_cases, read_contenders
+from metaopt.study.plan.entries import Case, Contender
+from metaopt.study.plan.reading import read_cases, read_contenders
 
 MOST_RUNS = 1_000_000
-TUNER: Any = {
-    "name": "cma-es",
-    "population": 10,
-    "start": "latin-hypercube",
-    "spread": 0.3,
-}  # its start tries every choice
+# A Latin hypercube as the start tries every choice of a parameter.
+TUNER: Any = {"name": "cma-es", "population": 10, "start": "latin-hypercube", "spread": 0.3}
 
 _as_written = PlainSerializer(lambda entries: [entry.dump() for entry in entries])
 Cases = Annotated[tuple[Case, ...], PlainValidator(read_cases), _as_written]
@@ -42,7 +39,7 @@ class TuneSettings(Component):
 class StudyConfig(Config):
     """Every optimizer on every problem with every seed."""
 
-    problems: Cases = Field(description="Each may have a `label`, a `sweep`, an `optimum` and a `budget`.")
+    problems: Cases = Field(description="Each may have a `label`, `sweep`, `optimum`, `reference` and `budget`.")
     optimizers: Contenders = Field(description="Names, recipes or YAML files. Each may have a `label` and a `sweep`.")
     budget: Budget = Field(default_factory=Budget, description="For each run; left out, each problem suggests one.")
     seeds: int | list[Annotated[int, Field(ge=0, lt=2**63)]] = Field(30, description="n for 1 to n, or a list.")
@@ -52,12 +49,14 @@ class StudyConfig(Config):
 
     @property
     def seed_list(self) -> list[int]:
+        """The seeds, written out."""
         return self.seeds if isinstance(self.seeds, list) else list(range(1, self.seeds + 1))
 
     @model_validator(mode="after")
     def _check(self, info: ValidationInfo) -> Self:
         count = len(self.seeds) if isinstance(self.seeds, list) else self.seeds
-        if not 1 <= (runs := count * len(self.problems) * len(self.optimizers)) <= MOST_RUNS:
+        runs = count * len(self.problems) * len(self.optimizers)
+        if not 1 <= runs <= MOST_RUNS:
             raise InputError(f"a study takes from 1 to {MOST_RUNS:,} runs, not {runs:,}", ("seeds",))
         seed, times = Counter(self.seed_list).most_common(1)[0]
         if times > 1:
@@ -65,9 +64,8 @@ class StudyConfig(Config):
         labels = [contender.label for contender in self.optimizers]
         for contender in self.optimizers:
             if contender.ablates is not None and contender.ablates not in labels:
-                raise unknown(
-                    "no optimizer has the label", contender.ablates, labels, ("optimizers", contender.position)
-                )
+                place = ("optimizers", contender.position)
+                raise unknown("no optimizer has the label", contender.ablates, labels, place)
         # The stored config holds the recipes of other files in place, so it needs their plugins.
         self.plugins.extend(set((info.context or {}).get("plugins", ())) - set(self.plugins))
         return self

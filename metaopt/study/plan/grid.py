@@ -1,8 +1,8 @@
-"""A study that has been checked: its problems, optimizers and seeds, and the plan that its report needs."""
+"""A study that has been checked: every optimizer set up on every problem."""
 
-import warnings
-from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
+
+from numpy.random import Generator
 
 from metaopt.api.search import Search
 from metaopt.config.loading import Loaded
@@ -15,114 +15,77 @@ from metaopt.engine.seeds import DATA, stream
 from metaopt.storage.yaml_text import yaml_text
 from metaopt.study.plan.config import StudyConfig
 from metaopt.study.plan.entries import Case, Contender, fingerprint
+from metaopt.study.plan.stored import OptimizerPlan, Plan, ProblemPlan
 
 
-@dataclass
-class ProblemPlan:
-    label: str
-    key: str
-    settings: str  # as YAML
-    budget: str
-    counts_generations: bool
-    dimension: int
-    signs: list[float]  # for each objective, the factor that turns a value into a cost
-    reference: list[float] | None  # for the hypervolume
-    optimum: float | None  # as the study states it; runs record the problem's own
-    target: float | None
-    paired: bool  # whether the seed changes the problem itself
+class Setup(NamedTuple):
+    """What a search of one optimizer on one problem would run with."""
 
-
-@dataclass
-class OptimizerPlan:
-    label: str
-    key: str
-    about: str
-    settings: str  # as YAML
-    ablates: str | None
-    picks: dict[str, list[str]] = field(default_factory=dict)  # the recipes that it chose, with their problems
-
-
-@dataclass
-class Plan:
-    """All that a report must know besides the runs, as plain data: reading it needs no plugin and no data file."""
-
-    problems: list[ProblemPlan]
-    optimizers: list[OptimizerPlan]
-    seeds: list[int]
-    tolerance: float
-
-    @classmethod
-    def read(cls, data: dict[str, Any]) -> Plan:
-        problems = [ProblemPlan(**problem) for problem in data["problems"]]
-        optimizers = [OptimizerPlan(**optimizer) for optimizer in data["optimizers"]]
-        return cls(problems, optimizers, data["seeds"], data["tolerance"])
-
-    def jobs(self) -> dict[tuple[int, int, int], str]:
-        """Each run's key. Seed by seed, so that a machine's changing load falls on all optimizers alike."""
-        return {
-            (row, column, seed): run_key(problem.key, optimizer.key, seed)
-            for seed in self.seeds
-            for row, problem in enumerate(self.problems)
-            for column, optimizer in enumerate(self.optimizers)
-        }
-
-
-def run_key(problem: str, optimizer: str, seed: int) -> str:
-    return f"{problem}-{optimizer}-{seed}"
+    recipe: Recipe
+    budget: Budget  # with the problem's suggestion where the study is silent
+    has_prior: bool
 
 
 class Grid:
     """Making it builds every problem and sets every optimizer up on it, so that no fault waits for its run."""
 
     def __init__(self, loaded: Loaded[StudyConfig]) -> None:
-        self.config = config = loaded.config
+        self.config = loaded.config
         self.recipes: list[list[Recipe]] = []  # by problem and optimizer
-        self.budgets: list[Budget] = []  # by problem, with its suggestion where the study is silent
-        self.has_prior = False
-        self.plan = Plan([], list(map(_optimizer_plan, config.optimizers)), config.seed_list, config.tolerance)
-        for case in config.problems:
-            rng = stream(self.plan.seeds[0], DATA)
-            with loaded.document.blame("problems", case.position):
-                problem = case.problem.build(rng)
-            is_seeded = rng.random() != stream(self.plan.seeds[0], DATA).random()
-            is_seeded |= rng.bit_generator.seed_seq.n_children_spawned > 0  # type: ignore[attr-defined]
-            self.recipes.append([])
-            for contender, planned in zip(config.optimizers, self.plan.optimizers, strict=True):
-                with loaded.document.blame("optimizers", contender.position):
-                    engine = self._search(case, problem, contender).engine
-                self.recipes[-1].append(engine.recipe)
-                if engine.recipe.name != contender.optimizer.name:
-                    text = f"name: {engine.recipe.name}\n{recipe_text(engine.recipe)}"
-                    planned.picks.setdefault(text, []).append(case.label)
-            self.has_prior |= engine.prior is not None
-            self.budgets.append(engine.budget)
-            self.plan.problems.append(self._problem_plan(case, problem, engine.budget, is_seeded))
+        self.budgets: list[Budget] = []  # by problem
+        self.has_prior = False  # whether any problem has one
+        optimizers = [_optimizer_plan(contender) for contender in self.config.optimizers]
+        self.plan = Plan([], optimizers, self.config.seed_list, self.config.tolerance)
+        for case in self.config.problems:
+            self._add(case, loaded)
 
-    def _search(self, case: Case, problem: Problem, contender: Contender) -> Search:
-        try:
-            return Search(problem, contender.optimizer, case.budget or self.config.budget, 0, self.config.top)
-        except InputError as error:
-            raise InputError(f"on {case.label}: {error}") from None
-
-    def _problem_plan(self, case: Case, problem: Problem, budget: Budget, is_seeded: bool) -> ProblemPlan:
-        return ProblemPlan(
-            label=case.label,
-            key=fingerprint([case.key, budget.dump(), self.config.top]),
-            settings=yaml_text({"name": case.problem.name} | brief(case.problem)).strip(),
-            budget=str(budget),
-            counts_generations=budget.generations is not None,
-            dimension=problem.space.dimension,
-            signs=problem.signs.tolist(),
-            reference=None if problem.reference is None else [float(value) for value in problem.reference],
-            optimum=case.optimum,
-            target=budget.target,
-            paired=is_seeded,
+    def _add(self, case: Case, loaded: Loaded[StudyConfig]) -> None:
+        seed = self.plan.seeds[0]
+        rng = stream(seed, DATA)
+        with loaded.document.blame("problems", case.position):
+            problem = case.problem.build(rng)
+            reference = _stated_reference(case, problem)
+        recipes = []
+        for contender, planned in zip(self.config.optimizers, self.plan.optimizers, strict=True):
+            with loaded.document.blame("optimizers", contender.position):
+                setup = self._set_up(case, problem, contender.optimizer)
+            recipes.append(setup.recipe)
+            if setup.recipe.name != contender.optimizer.name:
+                picked = f"name: {setup.recipe.name}\n{recipe_text(setup.recipe)}"
+                planned.picks.setdefault(picked, []).append(case.label)
+        self.recipes.append(recipes)
+        self.budgets.append(setup.budget)
+        self.has_prior |= setup.has_prior
+        self.plan.problems.append(
+            ProblemPlan(
+                label=case.label,
+                key=fingerprint([case.key, setup.budget.dump(), self.config.top]),
+                settings=yaml_text({"name": case.problem.name} | brief(case.problem)).strip(),
+                budget=str(setup.budget),
+                counts_generations=setup.budget.generations is not None,
+                dimension=problem.space.dimension,
+                signs=problem.signs.tolist(),
+                reference=reference,
+                optimum=case.optimum,
+                target=setup.budget.target,
+                paired=_was_drawn_from(rng, seed),
+            )
         )
 
-    def warn_if_unfair(self) -> None:
-        if len(self.plan.optimizers) > 1 and any(problem.counts_generations for problem in self.plan.problems):
-            message = "under a budget in generations, optimizers spend different numbers of evaluations"
-            warnings.warn(f"{message}; the report shows them, but a budget in evaluations is fairer", stacklevel=1)
+    def _set_up(self, case: Case, problem: Problem, optimizer: Optimizer) -> Setup:
+        try:
+            engine = Search(problem, optimizer, case.budget or self.config.budget, 0, self.config.top).engine
+        except InputError as error:
+            raise InputError(f"on {case.label}: {error}") from None
+        return Setup(engine.recipe, engine.budget, engine.prior is not None)
+
+    def sole_recipe(self, column: int) -> Recipe:
+        """The recipe that one of the optimizers stands for on all the problems."""
+        first, *others = (recipes[column] for recipes in self.recipes)
+        if any(other.dump() != first.dump() for other in others):
+            label = self.config.optimizers[column].label
+            raise InputError(f"{label} picks different recipes for these problems; name one, or list fewer problems")
+        return first
 
 
 def recipe_text(optimizer: Optimizer) -> str:
@@ -134,3 +97,19 @@ def recipe_text(optimizer: Optimizer) -> str:
 def _optimizer_plan(contender: Contender) -> OptimizerPlan:
     about = " ".join(contender.optimizer.about.split())
     return OptimizerPlan(contender.label, contender.key, about, recipe_text(contender.optimizer), contender.ablates)
+
+
+def _stated_reference(case: Case, problem: Problem) -> list[float] | None:
+    if case.reference is None:
+        return None if problem.reference is None else [float(value) for value in problem.reference]
+    if problem.objectives == 1:
+        raise InputError(f"{case.label} has one objective, and so no hypervolume", ("reference",))
+    if len(case.reference) != problem.objectives:
+        raise InputError(f"give a number for each of the {problem.objectives} objectives", ("reference",))
+    return case.reference
+
+
+def _was_drawn_from(rng: Generator, seed: int) -> bool:
+    """Whether building a problem used its generator, so that each seed gives another instance."""
+    has_children = rng.bit_generator.seed_seq.n_children_spawned > 0  # type: ignore[attr-defined]
+    return bool(has_children or rng.random() != stream(seed, DATA).random())

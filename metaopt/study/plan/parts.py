@@ -2,28 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
-from metaopt.core.errors import InputError
 from metaopt.core.operator import Composite, Operator
-from metaopt.core.recipe import Recipe
-from metaopt.study.plan.grid import Grid
 
-Place = tuple[tuple[str, int], ...]  # from the recipe down: a parameter that holds operators, and a position in it
-AnyComposite = TypeVar("AnyComposite", bound=Composite)
+type Place = tuple[tuple[str, int], ...]  # from the recipe down: a parameter that holds operators, and a position in it
 
 
 def places(whole: Composite) -> Iterator[tuple[Place, Operator]]:
     """Every operator, each before those inside it."""
     for key, group in whole.groups().items():
         for index, operator in enumerate(group):
-            yield ((key, index),), operator
-            yield from ((((key, index), *place), inner) for place, inner in places(operator))
+            here = ((key, index),)
+            yield here, operator
+            for deeper, inner in places(operator):
+                yield (*here, *deeper), inner
 
 
 def edited[AnyComposite: Composite](whole: AnyComposite, place: Place, replacement: Sequence[Operator]) -> AnyComposite:
     """A copy with any number of operators where the one at `place` was."""
-    (key, index), deeper = place[0], place[1:]
+    key, index = place[0]
+    deeper = place[1:]
     group = list(whole.groups()[key])
     group[index : index + 1] = [edited(group[index], deeper, replacement)] if deeper else replacement
     return whole.replace(**{key: group})
@@ -37,13 +35,5 @@ class Namer:
 
     def __call__(self, operator: Operator) -> str:
         self._seen[operator.name] += 1
-        return operator.name + (f"#{self._seen[operator.name]}" if self._seen[operator.name] > 1 else "")
-
-
-def sole_recipe(grid: Grid, column: int) -> Recipe:
-    """The recipe that one of a study's optimizers stands for on all its problems."""
-    first, *others = (recipes[column] for recipes in grid.recipes)
-    if any(other.dump() != first.dump() for other in others):
-        label = grid.config.optimizers[column].label
-        raise InputError(f"{label} picks different recipes for these problems; name one, or list fewer problems")
-    return first
+        count = self._seen[operator.name]
+        return operator.name if count == 1 else f"{operator.name}#{count}"

@@ -1,22 +1,32 @@
-"""HTML pages that stand alone, and the files that go with them."""
+"""HTML pages that stand alone."""
 
 import base64
-from collections.abc import Iterable
+import shlex
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from metaopt.core.errors import InputError
-from metaopt.storage.files import write_atomically
-from metaopt.study.report.exports import digits_to_tell_apart, number
+from metaopt.storage.folder import Folder
+from metaopt.study.analysis.wording import digits_to_tell_apart, number
+
+
+def page(template: str, **values: Any) -> str:
+    """One of the templates, filled in. Every value is escaped."""
+    return _templates().get_template(f"{template}.html").render(values)
+
+
+def folder_page(template: str, folder: Folder, **values: Any) -> str:
+    """A page that is named after its folder, and ends with the config and the versions that made it."""
+    name = folder.path.resolve().name
+    config = folder.config.read_text(encoding="utf-8")
+    return page(template, title=name, path=shlex.quote(name), manifest=folder.manifest(), config=config, **values)
 
 
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
+        loader=jinja2.PackageLoader("metaopt.study.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -28,16 +38,3 @@ def _templates() -> jinja2.Environment:
 
 def _base64(content: bytes) -> str:
     return base64.b64encode(content).decode()
-
-
-def page(template: str, **values: Any) -> str:
-    return _templates().get_template(f"{template}.html").render(values)
-
-
-def write_files(folder: Path, files: Iterable[tuple[str, str | bytes]]) -> None:
-    try:
-        for name, content in files:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(folder / name, content)
-    except OSError as error:
-        raise InputError(f"{folder} cannot be written: {error.strerror}") from None

@@ -1,5 +1,6 @@
-"""The figures of a study. They take plain arrays, so that any worker can draw them."""
+"""The kinds of plot. They take plain arrays, so that any worker can draw them."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,9 +12,12 @@ from matplotlib.ticker import PercentFormatter
 
 from metaopt.core.arrays import Floats
 from metaopt.core.result import Milestone
-from metaopt.study.report.style import COLOURS, GREY, WIDTH, fit_scale, linear, look, new_figure, short
+from metaopt.study.report.style import COLOURS, GREY, WIDTH, fit_linear, fit_scale, look, new_figure, short
 
 ROW = 0.24  # inches
+MOST_DOTS = 100
+MOST_FRONT_POINTS = 300
+MOST_OBJECTIVES = 4
 
 
 class Series(NamedTuple):
@@ -28,10 +32,11 @@ def _legend(figure: Figure, series: Sequence[Series], **line: Any) -> None:
     """Below the axes, which keep their size."""
     if len(series) > 1:
         labels = [short(each.label) for each in series]
-        columns = max(1, min(len(series), 6, int(WIDTH / (0.6 + 0.07 * max(map(len, labels))))))
+        column_inches = 0.6 + 0.07 * max(map(len, labels))
+        columns = max(1, min(len(series), 6, int(WIDTH / column_inches)))
         handles = [Line2D([], [], **look(each.number), **line) for each in series]
         figure.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1.4)
-        figure.set_figheight(figure.get_figheight() + 0.19 * -(-len(series) // columns))
+        figure.set_figheight(figure.get_figheight() + 0.19 * math.ceil(len(series) / columns))
 
 
 def _line(axes: Axes, x: Floats, y: Floats, number: int, **style: Any) -> None:
@@ -40,11 +45,14 @@ def _line(axes: Axes, x: Floats, y: Floats, number: int, **style: Any) -> None:
               **look(number), **style)  # fmt: skip
 
 
-def convergence(title: str, measure: str, is_early: bool, *panels: Sequence[Series]) -> Figure:
+def convergence(
+    title: str, measure: str, by_evaluations: Sequence[Series], by_seconds: Sequence[Series], is_early: bool
+) -> Figure:
     """Against evaluations and against time. A series holds rows of stops, first quartiles, medians and third ones.
 
     Evaluations get a logarithmic axis only if the runs' progress `is_early`.
     """
+    panels = by_evaluations, by_seconds
     figure = new_figure(2.9)
     pair = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.06})
     shown = np.concatenate([each.data[1:].ravel() for panel in panels for each in panel])
@@ -57,25 +65,27 @@ def convergence(title: str, measure: str, is_early: bool, *panels: Sequence[Seri
             axes.fill_between(stops, *band, color=look(number)["color"], alpha=opacity, linewidth=0)
             _line(axes, stops, median, number)
         stops = np.concatenate([each.data[0] for each in panel])
-        if is_early or panel is panels[1]:
+        if is_early or panel is by_seconds:
             fit_scale(axes, "x", stops)
         else:
-            linear(axes.xaxis, stops[np.isfinite(stops)])
+            fit_linear(axes.xaxis, stops[np.isfinite(stops)])
         axes.set_xlabel(name)
         axes.grid()
     fit_scale(pair[0], "y", shown)
     pair[0].set_ylabel(measure)
     figure.suptitle(short(title, 90), fontsize=9.5)
-    _legend(figure, panels[0])
+    _legend(figure, by_evaluations)
     return figure
 
 
 def boxes(title: str, measure: str, series: Sequence[Series]) -> Figure:
-    """A box per optimizer, with its runs as dots. Runs without an answer are counted beside it."""
+    """A box per optimizer, with its runs as dots. Runs with NaN or an infinite value are counted beside it."""
     figure = new_figure(0.85 + ROW * len(series))
-    axes, rng = figure.subplots(), np.random.default_rng(0)
+    axes = figure.subplots()
+    rng = np.random.default_rng(0)
     for row, (number, _, values) in enumerate(series):
-        colour, known = look(number)["color"], values[np.isfinite(values)]
+        colour = look(number)["color"]
+        known = values[np.isfinite(values)]
         if len(known):
             axes.boxplot(
                 known, positions=[row], orientation="horizontal", widths=0.62, whis=(0, 100), manage_ticks=False,
@@ -83,10 +93,10 @@ def boxes(title: str, measure: str, series: Sequence[Series]) -> Figure:
                 boxprops={"facecolor": (colour, 0.22), "edgecolor": colour, "linewidth": 0.8},
                 medianprops={"color": "black", "linewidth": 1.4, "solid_capstyle": "butt", "zorder": 4},
             )  # fmt: skip
-            dots = known[:100]
+            dots = known[:MOST_DOTS]
             axes.plot(dots, row + rng.uniform(-0.2, 0.2, len(dots)), "o", color=colour, alpha=0.6, ms=2.8, mew=0)
-        if missing := len(values) - len(known):
-            note = f" {missing} of {len(values)} without an answer"
+        unseen = {"without an answer": np.isnan(values).sum(), "infinite": np.isinf(values).sum()}
+        if note := ",".join(f" {count} of {len(values)} {kind}" for kind, count in unseen.items() if count):
             axes.text(1, row, note, transform=axes.get_yaxis_transform(), va="center", fontsize=7.5, color="#B00020")
     fit_scale(axes, "x", np.concatenate([each.data for each in series]))
     _name_rows(axes, [each.label for each in series])
@@ -102,12 +112,13 @@ def _name_rows(axes: Axes, labels: Sequence[str]) -> None:
     axes.grid(axis="x")
 
 
-def ecdf(series: Sequence[Series]) -> Figure:
+def ecdf(stops: Floats, series: Sequence[Series]) -> Figure:
+    """The share of targets that each optimizer has reached at `stops` of evaluations."""
     figure = new_figure(3.1)
     axes = figure.subplots()
-    for number, _, (stops, share) in series:
+    for number, _, share in series:
         _line(axes, stops, share, number)
-    fit_scale(axes, "x", series[0].data[0])
+    fit_scale(axes, "x", stops)
     axes.set(xlabel="Evaluations", ylabel="Targets reached", ylim=(-0.02, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid()
@@ -117,10 +128,11 @@ def ecdf(series: Sequence[Series]) -> Figure:
 
 def fronts(title: str, series: Sequence[Series]) -> Figure:
     """Each objective against the first."""
-    figure, objectives = new_figure(3.2), min(series[0].data.shape[1], 4)
+    figure = new_figure(3.2)
+    objectives = min(series[0].data.shape[1], MOST_OBJECTIVES)
     for column, axes in enumerate(figure.subplots(1, objectives - 1, squeeze=False)[0], start=1):
         for number, _, front in series:
-            points = front[:: -(-len(front) // 300)]
+            points = front[:: math.ceil(len(front) / MOST_FRONT_POINTS)]
             axes.plot(points[:, 0], points[:, column], linestyle="", markersize=3, markeredgewidth=0, **look(number))
         axes.set(xlabel="Objective 1", ylabel=f"Objective {column + 1}")
         axes.grid()
@@ -130,10 +142,11 @@ def fronts(title: str, series: Sequence[Series]) -> Figure:
 
 
 def best_few(title: str, series: Sequence[Series]) -> Figure:
+    """The mean of the k best values, against k."""
     figure = new_figure(2.7)
     axes = figure.subplots()
     for number, _, means in series:
-        axes.plot(np.arange(1, len(means) + 1), means, markevery=-(-len(means) // 10), **look(number))
+        axes.plot(np.arange(1, len(means) + 1), means, markevery=math.ceil(len(means) / 10), **look(number))
     axes.set(xlabel="k", ylabel="Mean of the k best values", title=short(title, 70))
     axes.locator_params("x", integer=True)
     axes.grid()
@@ -143,26 +156,31 @@ def best_few(title: str, series: Sequence[Series]) -> Figure:
 
 def critical_difference(series: Sequence[Series], difference: float, is_significant: bool) -> Figure:
     """Demšar's diagram of mean ranks, best first. Bars join those that the test does not tell apart."""
-    ranks, count = np.array([each.data for each in series]), len(series)
+    ranks = np.array([each.data for each in series])
+    count = len(series)
+    # A bar goes from an optimizer to the last within its reach, unless an earlier bar covers that.
     reach = ranks.searchsorted(ranks + (difference if is_significant else count), "right") - 1
     groups = [(first, last) for first, last in enumerate(reach) if last > max([first, *reach[:first]])]
-    half, top = -(-count // 2), 1 + 0.45 * len(groups)
+    half = math.ceil(count / 2)  # these are named on the left
+    top = 1 + 0.45 * len(groups)  # the depth of the first name, below the bars
     figure = new_figure(0.75 + 0.21 * (top + half))
     axes = figure.subplots()
     margin = 0.04 * count
     for place, (number, label, rank) in enumerate(series):
         is_left = place < half
-        edge, depth = (1 - margin, top + place) if is_left else (count + margin, top + count - 1 - place)
+        edge = 1 - margin if is_left else count + margin
+        depth = top + (place if is_left else count - 1 - place)
         axes.plot([rank, rank, edge], [0, depth, depth], markevery=[0], linewidth=0.9, clip_on=False, **look(number))
         text = f"{short(label, 32)} ({rank:.2f})"
-        offset, side = ((-4, 0), "right") if is_left else ((4, 0), "left")
+        offset = (-4 if is_left else 4, 0)
+        side = "right" if is_left else "left"
         axes.annotate(
             text, (edge, depth), offset, textcoords="offset points", ha=side, va="center", annotation_clip=False
         )
     for row, (first, last) in enumerate(groups):
         axes.plot(ranks[[first, last]], [0.55 + 0.45 * row] * 2, color="black", linewidth=2.6, solid_capstyle="round")
     axes.set(xlim=(1 - margin, count + margin), ylim=(top + half - 0.4, 0), yticks=[])
-    axes.set_xticks(range(1, count + 1, -(-count // 15)))
+    axes.set_xticks(range(1, count + 1, math.ceil(count / 15)))
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set(visible=True, bounds=(1, count))
@@ -173,7 +191,7 @@ def critical_difference(series: Sequence[Series], difference: float, is_signific
 def effects(parts: Sequence[str], problems: Sequence[str], table: Floats) -> Figure:
     """A panel per problem. For each part, `table` has the effect, its interval, and whether the test is decided."""
     columns = min(len(problems), 4)
-    rows = -(-len(problems) // columns)
+    rows = math.ceil(len(problems) / columns)
     figure = new_figure(0.3 + rows * (0.6 + ROW * len(parts)))
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     for axes, problem, results in zip(panels, problems, table, strict=False):

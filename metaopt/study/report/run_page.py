@@ -1,6 +1,6 @@
 """The report of a single run, with the figures that its problem supplies."""
 
-import shlex
+import math
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,13 @@ from metaopt.config import registry
 from metaopt.config.loading import Config, load_config
 from metaopt.core.errors import InputError
 from metaopt.core.problem import ProblemEntry, ProblemSpec
-from metaopt.core.result import Result
+from metaopt.core.result import Entry, Result
 from metaopt.storage.folder import Folder
-from metaopt.study.execute.trial import scalars
+from metaopt.study.analysis.wording import number
+from metaopt.study.execute.record import scalars
 from metaopt.study.report import plots
-from metaopt.study.report.exports import number, slug
-from metaopt.study.report.pages import page, write_files
+from metaopt.study.report.files import slug, write_files
+from metaopt.study.report.pages import folder_page
 from metaopt.study.report.style import house_style, render
 
 MOST_VARIABLES = 200
@@ -27,37 +28,49 @@ class _ProblemOnly(Config):
 
 
 def write_run_report(folder: Folder, plugins: bool = False) -> None:
-    result, manifest, caution = folder.result(), folder.manifest(), ""
+    """Write report.html and its PDFs. Local plugin files are run, for their figures, only with `plugins`."""
+    result = folder.result()
+    caution = ""
     with house_style():
         try:
-            supplied = _problem_figures(folder, result, plugins)
+            figures = _problem_figures(folder, result, plugins)
         except Exception as error:  # a plugin's fault must not cost the rest
-            supplied, caution = {}, f"The problem's own figures are left out: {error}"
-        if result.front and not supplied:
+            figures = {}
+            caution = f"The problem's own figures are left out: {error}"
+        if result.front and not figures:
             front = np.array([entry["value"] for entry in result.front], float)
-            supplied = {"The front.": plots.fronts("", [plots.Series(0, "", front)])}
+            figures["The front."] = plots.fronts("", [plots.Series(0, "", front)])
         elif not result.front and result.history:
-            supplied["The best value so far."] = plots.progress(result.history, result.evaluations + result.work)
-        drawn = [(f"{at}-{slug(text)}", text, *render(each)) for at, (text, each) in enumerate(supplied.items(), 1)]
-    entries = result.top[:MOST_SOLUTIONS] or result.front[:: -(-len(result.front) // MOST_SOLUTIONS) or 1]
-    html = page(
+            figures["The best value so far."] = plots.progress(result.history, result.evaluations + result.work)
+        images = []
+        for count, (caption, figure) in enumerate(figures.items(), start=1):
+            name = f"{count}-{slug(caption)}"
+            rendered = render(figure)
+            images.append((name, caption, rendered.svg))
+            write_files(folder.path, [(f"figures/{name}.pdf", rendered.pdf)])
+    entries = _some_solutions(result)
+    html = folder_page(
         "run",
-        title=folder.path.resolve().name,
+        folder,
         result=result,
-        problem=manifest["config"]["problem"]["name"],
+        problem=folder.manifest()["config"]["problem"]["name"],
         caution=caution,
-        figures=[(name, caption, svg) for name, caption, svg, _ in drawn],
+        figures=images,
         entries=entries,
         objectives=np.atleast_2d(np.transpose([entry["value"] for entry in entries])).tolist(),
         variables=list(entries[0]["solution"])[:MOST_VARIABLES] if entries else [],
         details=dict(scalars(result.details)),
         operators=[{"name": name} | account for name, account in result.operators.items()],
         shown=_shown,
-        manifest=manifest,
-        config=folder.config.read_text(encoding="utf-8"),
-        path=shlex.quote(folder.path.resolve().name),
     )
-    write_files(folder.path, [*((f"figures/{name}.pdf", pdf) for name, _, _, pdf in drawn), ("report.html", html)])
+    write_files(folder.path, [("report.html", html)])
+
+
+def _some_solutions(result: Result) -> list[Entry]:
+    """The best few, or a few that are spread over the front."""
+    if result.front:
+        return result.front[:: math.ceil(len(result.front) / MOST_SOLUTIONS)]
+    return result.top[:MOST_SOLUTIONS]
 
 
 def _problem_figures(folder: Folder, result: Result, plugins: bool) -> dict[str, Figure]:
@@ -71,11 +84,12 @@ def _problem_figures(folder: Folder, result: Result, plugins: bool) -> dict[str,
     elif config["plugins"] and not plugins:
         raise InputError(f"{name} comes from a local plugin; `metaopt report --plugins` runs that file to draw them")
     folder.check_files()
-    needed = {"plugins": config["plugins"] * plugins, "problem": config["problem"]}
+    needed = {"plugins": config["plugins"] if plugins else [], "problem": config["problem"]}
     return dict(load_config(_ProblemOnly, needed).config.problem.figures(result))
 
 
 def _shown(value: Any) -> str:
     if isinstance(value, list):
-        return ", ".join(map(_shown, value[:MOST_SOLUTIONS])) + ", ..." * (len(value) > MOST_SOLUTIONS)
+        rest = ["..."] if len(value) > MOST_SOLUTIONS else []
+        return ", ".join([*map(_shown, value[:MOST_SOLUTIONS]), *rest])
     return number(value, 6) if isinstance(value, float) else str(value)

@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -43,30 +43,40 @@ STYLE: Any = {
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
+class Rendered(NamedTuple):
+    """A figure for a page, and for a paper."""
+
+    svg: bytes
+    pdf: bytes
+
+
 @contextmanager
 def house_style() -> Iterator[None]:
+    """Make and render figures inside it; the user's own settings of matplotlib come back afterwards."""
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
         yield
 
 
-def render(figure: Figure) -> tuple[bytes, bytes]:
-    """A figure as SVG and as PDF."""
-    svg, pdf = io.BytesIO(), io.BytesIO()
+def render(figure: Figure) -> Rendered:
+    """Without dates, so that the same data gives the same bytes."""
+    svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None})
     figure.set_layout_engine("none")  # laying it out is half the work
+    pdf = io.BytesIO()
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return svg.getvalue(), pdf.getvalue()
+    return Rendered(svg.getvalue(), pdf.getvalue())
 
 
-def draw(_: object, name: str, function: Callable[..., Figure], *data: Any) -> tuple[bytes, bytes]:
-    """A job for a pool."""
+def render_job(shared: object, name: str, draw: Callable[[], Figure]) -> Rendered:
+    """A job for a pool, which hands `name` back with the outcome."""
     with house_style():
-        return render(function(*data))
+        return render(draw())
 
 
-def new_figure(height: float, width: float = WIDTH) -> Figure:
-    return Figure((width, height), layout="constrained")
+def new_figure(height: float) -> Figure:
+    """An empty figure as wide as a page's text."""
+    return Figure((WIDTH, height), layout="constrained")
 
 
 def look(index: int) -> dict[str, Any]:
@@ -76,6 +86,7 @@ def look(index: int) -> dict[str, Any]:
 
 
 def short(label: str, most: int = 48) -> str:
+    """On one line, and without its middle if it is long."""
     label = " ".join(label.split())
     return label if len(label) <= most else f"{label[: most // 2 - 1]}…{label[-most // 2 :]}"
 
@@ -84,26 +95,28 @@ def _power_of_ten(number: float, _: object) -> str:
     return f"10{str(round(math.log10(number))).translate(SUPERSCRIPTS)}" if number > 0 else "0"
 
 
-def linear(axis: Axis, shown: Floats) -> None:
+def fit_linear(axis: Axis, shown: Floats) -> None:
+    """Give a linear axis a few round ticks, with thousands marks if the numbers `shown` are large."""
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     if len(shown) and shown.max() >= 1000 and np.ptp(shown) > 100:
         axis.set_major_formatter("{x:,.0f}" if shown.max() < 1e7 else "{x:.3g}")
 
 
-def fit_scale(axes: Axes, which: str, shown: Floats) -> None:
+def fit_scale(axes: Axes, which: Literal["x", "y"], shown: Floats) -> None:
     """Give an axis the scale that suits the numbers `shown`: logarithmic if they span decades, with room for 0."""
     axis: Axis = getattr(axes, f"{which}axis")
     shown = shown[np.isfinite(shown)]
     positive = shown[shown > 0]
     if not len(positive) or shown.min() < 0 or positive.max() < 50 * positive.min():
-        linear(axis, shown)
+        fit_linear(axis, shown)
         return
-    low, high = math.floor(math.log10(positive.min())), math.ceil(math.log10(positive.max()))
+    low = math.floor(math.log10(positive.min()))
+    high = math.ceil(math.log10(positive.max()))
     if shown.min() > 0:
         axes.set(**{f"{which}scale": "log"})
         axis.set_major_locator(LogLocator(numticks=8))
     else:
-        stride = -(-(high - low) // 6)
+        stride = math.ceil((high - low) / 6)  # decades between ticks
         getattr(axes, f"set_{which}scale")("symlog", linthresh=10.0**low, linscale=0.6 * stride)
         axis.set_ticks([0, *10.0 ** np.arange(low, high + 1, stride)])
         getattr(axes, f"set_{which}lim")(-(10.0**low) / 3, positive.max() * 1.5**stride)

@@ -3,30 +3,40 @@
 from dataclasses import dataclass
 from typing import Any
 
-from metaopt.study.execute.trial import Record, failure, run_on_case
+from metaopt.core.recipe import Recipe
+from metaopt.study.execute.record import RunRecord
+from metaopt.study.execute.runs import run_on_case
 from metaopt.study.plan.entries import fingerprint
 from metaopt.study.plan.grid import Grid
-from metaopt.study.tune.parameters import Knobs
+from metaopt.study.tune.parameters import Parameters
 
-Setting = tuple[tuple[str, Any], ...]  # values by knob; empty for the original
+type Candidate = tuple[tuple[str, Any], ...]  # the name and the value of each parameter
+
+ORIGINAL: Candidate = ()
 
 
 @dataclass
-class Trials:
+class Candidates:
+    """Turns candidates into recipes, and runs them on a study's problems."""
+
     grid: Grid
-    knobs: Knobs
-    repeats: int
+    parameters: Parameters
 
-    def key(self, setting: Setting) -> str:
-        """Equal for settings that make the same recipe, and empty for those that make none."""
+    def recipe(self, candidate: Candidate) -> Recipe | None:
+        """None if the operators do not take these values together."""
         try:
-            return fingerprint(self.knobs.recipe_at(dict(setting)).dump())
+            return self.parameters.recipe_at(dict(candidate))
         except ValueError:
-            return ""
+            return None
 
-    def run(self, row: int, setting: Setting, seed: int) -> Record:
-        try:
-            recipe = self.knobs.recipe_at(dict(setting))
-        except ValueError:
-            return failure("the operators do not take these values together")
+    def key(self, candidate: Candidate) -> str:
+        """Equal for candidates that make the same recipe, and empty for those that make none."""
+        recipe = self.recipe(candidate)
+        return "" if recipe is None else fingerprint(recipe.dump())
+
+    def run(self, row: int, candidate: Candidate, seed: int) -> RunRecord:
+        """A job for a pool: one run on the problem at `row`."""
+        recipe = self.recipe(candidate)
+        if recipe is None:
+            return RunRecord.failure("the operators do not take these values together")
         return run_on_case(self.grid, row, recipe, seed)

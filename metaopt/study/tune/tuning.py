@@ -1,9 +1,9 @@
-"""Tuning: a search over a recipe's parameters, judged on seeds and problems that it has not seen."""
+"""Running a tuning: the search, the final among its best, and the comparison that judges the winner."""
 
 import warnings
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -18,23 +18,27 @@ from metaopt.core.recipe import Recipe
 from metaopt.engine.seeds import DATA, stream
 from metaopt.storage.folder import Folder
 from metaopt.storage.yaml_text import yaml_text
+from metaopt.study.analysis.cautions import cautions
 from metaopt.study.analysis.comparison import Comparison
-from metaopt.study.analysis.verdict import cautions, listed
+from metaopt.study.analysis.duels import sign_test
+from metaopt.study.analysis.verdict import STRICT
+from metaopt.study.analysis.wording import listed
 from metaopt.study.comparing import Study
-from metaopt.study.execute.journal import JOURNAL, Journal, with_progress
+from metaopt.study.execute.journal import Journal
 from metaopt.study.execute.pools import Pool, open_pool
+from metaopt.study.execute.progress import with_progress
 from metaopt.study.plan.config import TuneSettings
 from metaopt.study.plan.entries import Contender
-from metaopt.study.plan.grid import Grid
-from metaopt.study.plan.parts import sole_recipe
-from metaopt.study.report.exports import frame_csv
-from metaopt.study.report.folders import HELD_OUT
-from metaopt.study.report.pages import write_files
-from metaopt.study.tune.candidates import Trials
-from metaopt.study.tune.parameters import Knobs
+from metaopt.study.report.files import frame_csv, write_files
+from metaopt.study.report.folders import HELD_OUT, TUNED
+from metaopt.study.tune.candidates import Candidates
+from metaopt.study.tune.parameters import Parameters
 from metaopt.study.tune.scoring import Scorer
 
-FINALISTS, FINAL_SEEDS = 5, 8
+FIRST_SEED = 1_000_001
+ORIGINAL_SEEDS = 5  # at least, for the spread of the original recipe
+FINALISTS = 5
+FINAL_SEEDS = 8
 
 
 @dataclass
@@ -42,50 +46,96 @@ class Tuned:
     """The recipe that tuning found, and what it is worth."""
 
     recipe: Recipe
-    improved: bool  # whether it beats the original on a held-out problem, and loses on none
+    improved: bool  # whether it beats the original on one held-out problem or across them, and loses on none
     verdict: list[str]
     held_out: Comparison
     candidates: pd.DataFrame  # all that were tried, with their `score`: below 0 is better than the original
+
+
+def tune(
+    study: ConfigSource, out: str | Path | None = None, *, workers: int | None = None, cluster: str | None = None
+) -> Tuned:
+    """Search the parameters of a study's first optimizer, and judge the winner on unseen problems and seeds.
+
+    Args:
+        study: The path of a YAML file, or a dict, as `compare` takes it. Its key `tune` may hold `only`, `ranges`,
+            `alternatives`, `held_out`, `candidates`, `repeats`, `tuner` and `seed`.
+        out: A folder for tuned.yaml, the runs and the final comparison; without it, nothing is written. If it holds
+            this tuning, only what is missing is run.
+        workers: The number of local processes; without it, the runs happen in this one.
+        cluster: The address of a Dask scheduler, in place of `workers`.
+
+    Returns:
+        The winning `recipe`, whether it `improved` on the original, the `verdict` in sentences, the `held_out`
+        comparison, and the table of all `candidates`.
+
+    Example:
+        >>> study = {"problems": ["sphere", "ackley"], "optimizers": ["de"], "budget": {"evaluations": 1000}}
+        >>> tuned = tune(study | {"tune": {"only": ["population", "scale"], "candidates": 40}})
+        >>> metaopt.minimize(objective, bounds, tuned.recipe)
+    """
+    return Tuning(Study.read(study)).execute(None if out is None else Folder(out), workers, cluster)
 
 
 class Tuning:
     """The tuning of a study's first optimizer, checked. Any others only take part in the final comparison."""
 
     def __init__(self, study: Study) -> None:
-        self.study, grid = study, study.grid
-        self.settings = settings = grid.config.tune or TuneSettings()
-        labels = [case.label for case in grid.config.problems]
-        may_resize = not any(problem.counts_generations for problem in grid.plan.problems)
+        self.study = study
+        self.grid = study.grid
+        self.settings = self.grid.config.tune or TuneSettings()
+        labels = [case.label for case in self.grid.config.problems]
+        may_resize = not any(problem.counts_generations for problem in self.grid.plan.problems)
         if not may_resize:
             warnings.warn("under a budget in generations a larger population is free, so it is not tuned", stacklevel=1)
         with study.loaded.document.blame("tune"):
-            self.held_out = labels[1::2] if settings.held_out is None else settings.held_out
+            self.held_out = labels[1::2] if self.settings.held_out is None else self.settings.held_out
             if strays := [label for label in self.held_out if label not in labels]:
                 raise unknown("no problem has the label", strays[0], labels, ("held_out",))
             self.rows = [row for row, label in enumerate(labels) if label not in self.held_out]
             if not self.rows:
                 raise InputError("every problem is held out; leave one to tune on", ("held_out",))
-            knobs = Knobs(sole_recipe(grid, 0), settings, may_resize, grid.has_prior)
-            _check_alternatives(settings, grid)
-        self.trials = Trials(grid, knobs, settings.repeats)
+            parameters = Parameters(self.grid.sole_recipe(0), self.settings, may_resize, self.grid.has_prior)
+            self._check_alternatives()
+        self.candidates = Candidates(self.grid, parameters)
 
-    def execute(self, folder: Folder | None, workers: int | None = None, cluster: str | None = None) -> Tuned:
-        """In a folder where it was begun, the same search is made again from the runs that are stored."""
+    def _check_alternatives(self) -> None:
+        """One that cannot serve a problem would only fail there, perhaps first in the final comparison."""
+        operators = [operator for others in self.settings.alternatives.values() for operator in others]
+        if not operators:
+            return
+        operators += [inner for operator in operators for inner in operator.operators()]
+        for case in self.grid.config.problems:
+            problem = case.problem.build(stream(0, DATA))
+            for operator in operators:
+                if reason := operator.refusal(problem):
+                    raise InputError(f"on {case.label}: {operator.name} {reason}", ("alternatives",))
+
+    def execute(
+        self, folder: Folder | None, workers: int | None = None, cluster: str | None = None, retry: bool = False
+    ) -> Tuned:
+        """In a folder where it was begun, the same search is made again from the runs that are stored.
+
+        With `retry`, those that failed are done again, which may lead to another winner.
+        """
         with folder.locked() if folder else nullcontext():
-            with open_pool(self.trials, workers, cluster) as pool:
+            with open_pool(self.candidates, workers, cluster) as pool:
                 if folder:
                     self._record_in(folder)
-                recipe, candidates = self._search(pool, Journal(folder.path / JOURNAL if folder else None))
-            comparison = self._judging(recipe).execute(folder and Folder(folder.path / HELD_OUT), workers, cluster)
+                journal = Journal(folder.path if folder else None)
+                if retry:
+                    journal.forget_failures()
+                recipe, candidates = self._search(pool, journal)
+            held_out = Folder(folder.path / HELD_OUT) if folder else None
+            comparison = self._judging(recipe).execute(held_out, workers, cluster, retry)
             improved, verdict = self._verdict(comparison)
             tuned = Tuned(recipe, improved, verdict, comparison, candidates)
             if folder:
-                files = {"candidates.csv": frame_csv(candidates), "tuned.yaml": self._run_config(tuned)}
-                write_files(folder.path, files.items())
+                write_files(folder.path, [("candidates.csv", frame_csv(candidates)), (TUNED, self._run_config(tuned))])
         return tuned
 
     def _record_in(self, folder: Folder) -> None:
-        config = self.study.grid.config.dump()
+        config = self.grid.config.dump()
         if not folder.is_begun:
             folder.begin("tuning", config, self.study.loaded.files)
         elif (folder.manifest()["kind"], folder.manifest()["config"]) != ("tuning", config):
@@ -93,10 +143,13 @@ class Tuning:
         folder.check_files()
 
     def _search(self, pool: Pool, journal: Journal) -> tuple[Recipe, pd.DataFrame]:
-        settings, judging = self.settings, set(self.study.grid.plan.seeds)
-        unseen = (seed for seed in count(1_000_001) if seed not in judging)
-        seeds, final_seeds = ([next(unseen) for _ in range(n)] for n in (max(settings.repeats, 5), FINAL_SEEDS))
-        scorer = Scorer(self.trials, self.rows, seeds, pool, journal)
+        """The best recipe, and the table of all that were tried."""
+        settings = self.settings
+        judging_seeds = set(self.grid.plan.seeds)
+        unseen = (seed for seed in count(FIRST_SEED) if seed not in judging_seeds)
+        seeds = list(islice(unseen, max(settings.repeats, ORIGINAL_SEEDS)))
+        final_seeds = list(islice(unseen, FINAL_SEEDS))
+        scorer = Scorer(self.candidates, self.rows, seeds, settings.repeats, pool, journal)
         bar = with_progress(count(), settings.candidates, "recipe")
 
         def advance(_: object) -> None:
@@ -105,62 +158,58 @@ class Tuning:
 
         Search(scorer, settings.tuner, Budget(evaluations=settings.candidates), settings.seed).run(callback=advance)
         # The best of many is partly the luckiest, so the leaders meet again on fresh seeds.
-        ranked = [setting for setting in sorted(scorer.tried, key=scorer.tried.__getitem__) if self.trials.key(setting)]
-        if not (finalists := ranked[:FINALISTS]):
+        best_first = sorted(scorer.tried, key=lambda candidate: scorer.tried[candidate])
+        finalists = list(islice(filter(self.candidates.recipe, best_first), FINALISTS))
+        if not finalists:
             raise InputError("the operators took none of the values that were tried; narrow the ranges")
         winner = finalists[scorer.scores(finalists, final_seeds).argmin()]
-        table = pd.DataFrame([{"score": score} | dict(setting) for setting, score in scorer.tried.items()])
-        return self.trials.knobs.recipe_at(dict(winner)).replace(name="tuned", about=""), table
+        recipe = self.candidates.parameters.recipe_at(dict(winner)).replace(name="tuned", about="")
+        table = pd.DataFrame([{"score": score} | dict(candidate) for candidate, score in scorer.tried.items()])
+        return recipe, table
 
     def _judging(self, recipe: Recipe) -> Study:
-        config = self.study.grid.config
+        """The study in which the winner meets the original. It takes the place of an earlier winner's."""
+        config = self.grid.config
         original, *others = config.optimizers
         contenders = [original, Contender(label=f"{original.label} tuned", optimizer=recipe), *others]
         cases = [case for case in config.problems if case.label in self.held_out] or config.problems
         judging = config.replace(problems=cases, optimizers=contenders, tune=None)
-        return Study(replace(self.study.loaded, config=judging))
+        return Study(replace(self.study.loaded, config=judging), may_shrink=True)
 
     def _verdict(self, comparison: Comparison) -> tuple[bool, list[str]]:
-        original, tuned, *_ = comparison.labels
-        duels = comparison.pairs[(comparison.pairs["first"] == original) & (comparison.pairs["second"] == tuned)]
-        won, lost = (duels["problem"][duels["winner"] == label].tolist() for label in (tuned, original))
+        """Whether the winner is an improvement, and the sentences that say so."""
+        original, tuned = comparison.labels[:2]
+        pairs = comparison.pairs
+        duels = pairs[(pairs["first"] == original) & (pairs["second"] == tuned)]
+        won = duels["problem"][duels["winner"] == tuned].tolist()
+        lost = duels["problem"][duels["winner"] == original].tolist()
+        p, tuned_leads = sign_test(comparison.places[:, 1], comparison.places[:, 0])
+        is_ahead_overall = tuned_leads and p < STRICT
         if won and lost:
             finding = f"The tuned recipe is better than {original} on {listed(won)}, but worse on {listed(lost)}."
         elif won:
             finding = f"The tuned recipe beats {original} on {listed(won)}, and loses nowhere."
         elif lost:
             finding = f"Keep {original}: the tuned recipe is worse on {listed(lost)}."
+        elif is_ahead_overall:
+            finding = f"The tuned recipe beats {original} across the problems, and loses nowhere."
         else:
             finding = f"Keep {original}: the tuned recipe is not shown to be better."
-        seen = listed(self.study.grid.plan.problems[row].label for row in self.rows)
+        seen = listed(self.grid.plan.problems[row].label for row in self.rows)
         judged = f"on {listed(self.held_out)}, " if self.held_out else ""
         lines = [finding, f"It was tuned on {seen}, and judged {judged}with {len(comparison.plan.seeds)} unseen seeds."]
         if not self.held_out:
             lines.append("No problem was held out, so this says nothing about other problems.")
-        return bool(won and not lost), lines + cautions(comparison)
+        return bool(won or is_ahead_overall) and not lost, lines + cautions(comparison)
 
     def _run_config(self, tuned: Tuned) -> str:
         """A config for `metaopt run`, which `metaopt audit` and a study's list of optimizers take too."""
-        grid = self.study.grid
-        case, written = grid.config.problems[0], dict[str, Any]()
-        if grid.config.plugins:
-            written["plugins"] = list(map(str, grid.config.plugins))
-        written["problem"] = {"name": case.problem.name} | brief(case.problem)
+        config = self.grid.config
+        problem = config.problems[0].problem
+        written: dict[str, Any] = {}
+        if config.plugins:
+            written["plugins"] = list(map(str, config.plugins))
+        written["problem"] = {"name": problem.name} | brief(problem)
         written["optimizer"] = {"name": "tuned", "about": tuned.verdict[0]} | brief(tuned.recipe)
-        return yaml_text(written | {"budget": brief(grid.budgets[0])})
-
-
-def _check_alternatives(settings: TuneSettings, grid: Grid) -> None:
-    operators = [operator for others in settings.alternatives.values() for operator in others]
-    for case in grid.config.problems if operators else ():
-        problem = case.problem.build(stream(0, DATA))
-        for operator in operators:
-            if reason := operator.refusal(problem):
-                raise InputError(f"on {case.label}: {operator.name} {reason}", ("alternatives",))
-
-
-def tune(
-    study: ConfigSource, out: str | Path | None = None, *, workers: int | None = None, cluster: str | None = None
-) -> Tuned:
-    """Tune the first optimizer of a study, as its `tune` section says. The other arguments are as for `compare`."""
-    return Tuning(Study.read(study)).execute(None if out is None else Folder(out), workers, cluster)
+        written["budget"] = brief(self.grid.budgets[0])
+        return yaml_text(written)

@@ -22,6 +22,7 @@ class Benchmark(ProblemSpec):
 
     @staticmethod
     def function(z: Floats) -> Floats:
+        """The value of each row of `z`, the point as seen from the minimum."""
         raise NotImplementedError
 
     @cached_property
@@ -33,13 +34,17 @@ class Benchmark(ProblemSpec):
 
 
 class Shifted(Problem):
+    """A benchmark's function, at the place and the angle that its instance picks."""
+
     optimum = 0.0
 
     def __init__(self, spec: Benchmark) -> None:
-        rng, size = np.random.default_rng(spec.instance), spec.dimension
+        rng = np.random.default_rng(spec.instance)
+        size = spec.dimension
         if spec.rotate and size > 2000:
             raise InputError("rotate takes at most 2,000 variables", ("rotate",))
-        self.function, self.space = spec.function, Space.box([(-spec.bound, spec.bound)] * size)
+        self.function = spec.function
+        self.space = Space.box([(-spec.bound, spec.bound)] * size)
         self.centre = rng.uniform(-0.8, 0.8, size) * spec.bound * spec.shift
         self.rotation = np.linalg.qr(rng.standard_normal((size, size)))[0] if spec.rotate else None
 
@@ -81,6 +86,7 @@ class Rastrigin(Benchmark):
 
     @staticmethod
     def function(z: Floats) -> Floats:
+        # 10 - 10 cos(2 pi z) as 20 sin^2(pi z), which keeps its digits near the minimum
         return _squares(z) + 20 * _squares(np.sin(np.pi * z))
 
 
@@ -91,7 +97,9 @@ class Rosenbrock(Benchmark):
 
     @staticmethod
     def function(z: Floats) -> Floats:
-        head, tail = (z[:, :-1], z[:, 1:]) if z.shape[1] > 1 else (z, z)
+        # 100 (x[i+1] - x[i]^2)^2 + (x[i] - 1)^2, with x = z + 1
+        head = z[:, :-1] if z.shape[1] > 1 else z
+        tail = z[:, 1:] if z.shape[1] > 1 else z
         return 100 * _squares(tail - head * (head + 2)) + _squares(head)
 
 
@@ -102,7 +110,8 @@ class Ackley(Benchmark):
 
     @staticmethod
     def function(z: Floats) -> Floats:
-        funnel, ripple = np.sqrt(_squares(z) / z.shape[1]), 2 * _squares(np.sin(np.pi * z)) / z.shape[1]
+        funnel = np.sqrt(_squares(z) / z.shape[1])
+        ripple = 2 * _squares(np.sin(np.pi * z)) / z.shape[1]  # 1 - mean(cos(2 pi z))
         return np.asarray(-20 * np.expm1(-0.2 * funnel) - np.e * np.expm1(-ripple))
 
 

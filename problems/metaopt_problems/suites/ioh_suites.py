@@ -10,11 +10,18 @@ from metaopt import Categorical, Floats, InputError, Problem, ProblemSpec, Space
 
 
 class Suite(ProblemSpec):
+    """One function of a suite."""
+
     suite: ClassVar[str]
 
     variant: int = Field(1, ge=1, description="The function's number.")
     dimension: int = Field(10, ge=2, le=10_000, description="The number of variables.")
     instance: int = Field(1, ge=1, le=2**31 - 1, description="Picks the function's transformation.")
+
+    @property
+    def has_true_optimum(self) -> bool:
+        """Whether the optimum that ioh states for this function is right."""
+        return True
 
     def build(self, rng: Generator) -> Problem:
         return SuiteProblem(self)
@@ -31,8 +38,21 @@ class Pbo(Suite):
 
     suite = "PBO"
 
+    @property
+    def has_true_optimum(self) -> bool:
+        match self.variant:
+            case 22:  # the independent set: ioh transforms the optimum of later instances twice
+                return self.instance == 1
+            case 23:  # the queens: a board of 2 or 3 rows holds fewer queens than it has rows
+                return self.dimension >= 4**2
+            case 24:  # the traps: ioh's best point is wrong unless all blocks have their five bits
+                return self.dimension % 5 == 0
+        return True
+
 
 class SuiteProblem(Problem):
+    """A function of ioh, with its space and direction."""
+
     def __init__(self, spec: Suite) -> None:
         try:
             import ioh
@@ -42,8 +62,9 @@ class SuiteProblem(Problem):
             self.function = ioh.get_problem(spec.variant, spec.instance, spec.dimension, ioh.ProblemClass[spec.suite])
         except ValueError as error:
             raise InputError(f"{spec.name}:{spec.variant} in {spec.dimension} dimensions: {error}") from None
-        self.spec, best = spec, self.function.optimum.y
-        self.optimum = best if np.isfinite(best) else None
+        self.spec = spec
+        stated = self.function.optimum.y
+        self.optimum = stated if np.isfinite(stated) and spec.has_true_optimum else None
         if isinstance(spec, Bbob):
             self.space = Space.box([(-5, 5)] * spec.dimension)
         else:

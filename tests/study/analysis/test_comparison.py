@@ -6,23 +6,25 @@ import pytest
 
 import metaopt
 from metaopt import Comparison, FunctionProblem
-from metaopt.study.execute.trial import failure
-from metaopt.study.plan.grid import OptimizerPlan, Plan, ProblemPlan, run_key
+from metaopt.study.analysis.targets import targets_reached
+from metaopt.study.execute.record import RunRecord
+from metaopt.study.plan.stored import OptimizerPlan, Plan, ProblemPlan, run_key
 
 PROBLEM = ProblemPlan("p", "p", "", "", False, 1, [1.0], None, None, None, False)
 
 
-def compared(values, **problem):
+def compared(values, own_optimum=None, **problem):
     """A comparison of given values, by problem, optimizer and seed. NaN is a failed run."""
     values = np.array(values, float)
     problems = [replace(PROBLEM, label=f"p{row}", key=f"p{row}", **problem) for row in range(len(values))]
-    optimizers = [OptimizerPlan(name, name, "", "", None) for name in "abcdefgh"[: values.shape[1]]]
+    names = [*"abcdefgh", *map(str, range(8, values.shape[1]))][: values.shape[1]]
+    optimizers = [OptimizerPlan(name, name, "", "", None) for name in names]
     records = {}
     for (row, column, seed), value in np.ndenumerate(values):
-        record = failure("broken") | {"history": np.empty((0, 3))}
+        record = RunRecord.failure("broken")
         if not np.isnan(value):
-            record |= {"status": "ok", "value": value, "evaluations": 100, "work": 0}
-            record["history"] = np.array([[40, 0.1, value]])
+            history = np.array([[40, 0.1, value]])
+            record = RunRecord("ok", value, own_optimum, evaluations=100, work=0, seconds=0.2, history=history)
         records[run_key(f"p{row}", optimizers[column].key, seed)] = record
     return Comparison(Plan(problems, optimizers, list(range(values.shape[2])), 1e-8), records)
 
@@ -150,5 +152,99 @@ def test_hypervolumes_share_one_reference_point(tmp_path):
 
 def test_the_share_of_targets_runs_from_none_to_all():
     outcomes = compared([[[0] * 4, [1, 1000, 1000, 1000], [1000] * 4]], optimum=0.0).outcomes[0]
-    assert outcomes.targets_reached(0, np.array([39, 40])).tolist() == [0, 1]
-    assert outcomes.targets_reached(1, np.array([100])) == pytest.approx((40 + 3 * 1) / (4 * 41))
+    assert targets_reached(outcomes, np.array([39, 40]), [0]).tolist() == [[0, 1]]
+    assert targets_reached(outcomes, np.array([100]), [1]).item() == pytest.approx((40 + 3 * 1) / (4 * 41))
+
+
+def equal_optimizers(problems, optimizers, seeds):
+    return np.random.default_rng(0).random((problems, optimizers, seeds))
+
+
+@pytest.mark.parametrize("shape", [(40, 6, 4), (1, 120, 8), (3, 30, 6), (2, 250, 6)])
+def test_a_study_too_large_for_holm_still_names_a_clear_winner_and_no_other(shape):
+    values = equal_optimizers(*shape)
+    assert compared(values).verdict[0] == "No winner: the tests show no difference between the optimizers."
+    values[:, 3] -= 1
+    comparison = compared(values)
+    assert comparison.pairs["winner"].isna().all()
+    assert comparison.winner == "d"
+
+
+def test_two_equal_leaders_of_a_large_study_are_named_as_such():
+    values = equal_optimizers(40, 6, 4)
+    values[:, :2] -= 1
+    assert compared(values).verdict[0].endswith(("do not separate it from a.", "do not separate it from b."))
+
+
+def test_very_many_optimizers_meet_only_the_leaders_but_pay_for_all_pairs():
+    values = equal_optimizers(1, 300, 15)
+    values[:, 0] -= 1
+    pairs = compared(values).pairs
+    assert pairs["first"].tolist() == ["a"] * 299
+    assert pairs["p_holm"].min() == pytest.approx(pairs["p"].min() * 300 * 299 / 2)
+
+
+def test_a_part_that_helps_on_many_problems_is_found_with_few_seeds():
+    comparison = compared(equal_optimizers(20, 3, 3) + np.array([0, 0, 1])[:, None])
+    comparison.plan.optimizers[1].ablates = comparison.plan.optimizers[2].ablates = "a"
+    comparison.is_ablation = True
+    assert comparison.verdict[1:3] == ["b: no difference is shown.", "c: worse across the problems."]
+
+
+def test_a_problems_optimum_that_a_run_beats_is_not_used():
+    comparison = compared([[RAMP, RAMP + 20]], own_optimum=5.0)
+    assert comparison.summary[["gap", "success"]].isna().all(axis=None)
+    assert "On p0, a run beats the stated optimum by 5; it is not used." in comparison.verdict
+
+
+@pytest.mark.parametrize(("direction", "best"), [("minimize", -np.inf), ("maximize", np.inf)])
+def test_an_infinite_best_value_is_an_answer(tmp_path, direction, best):
+    problem = FunctionProblem(lambda x: best if x[0] < 0.1 else x[0], [(0, 1)], direction)
+    study = {"problems": problem, "optimizers": ["de", "random-search"], "budget": {"evaluations": 6}, "seeds": 6}
+    fresh = metaopt.compare(study, tmp_path)
+    stored = Comparison.load(tmp_path)
+    assert stored.runs["value"].tolist() == fresh.runs["value"].tolist()
+    assert 0 < (stored.runs["value"] == best).sum() < 12
+    assert set(stored.runs["status"]) == {"ok"}
+    assert best in stored.summary["best"].tolist()
+    assert best in stored.history["value"].tolist()
+    assert "without an answer" not in "".join(stored.verdict)
+    assert f",{best}," in (tmp_path / "runs.csv").read_text()
+
+
+def test_failed_evaluations_are_counted_and_mentioned():
+    calls = []
+
+    def half_defined(x):
+        calls.append(x[0] > 0.5)
+        return np.nan if x[0] > 0.5 else x[0]
+
+    study = {"problems": FunctionProblem(half_defined, [(0, 1)]), "optimizers": "random-search", "seeds": 2}
+    comparison = metaopt.compare(study | {"budget": {"evaluations": 50}})
+    assert comparison.runs["failed_evaluations"].tolist() == [sum(calls[:50]), sum(calls[50:])]
+    assert comparison.verdict[-1].startswith(f"{sum(calls)} of 100 evaluations failed")
+
+
+def fronts(optimizers, seeds=1, **keys):
+    def objectives(x):
+        return np.column_stack([1e-6 * x[:, 0], -1e6 * (1 - x[:, 0] + x[:, 1:].sum(axis=1))])
+
+    problem = FunctionProblem(objectives, [(0, 1)] * 5, ("minimize", "maximize"), vectorized=True)
+    study = {"problems": {"name": problem} | keys, "optimizers": optimizers, "seeds": seeds}
+    return metaopt.compare(study | {"budget": {"evaluations": 400}})
+
+
+def test_a_hypervolume_depends_on_no_rival_or_other_seed_and_ends_its_history():
+    good = {"name": "nsga2", "population": 10}
+    alone = fronts([good], [2])
+    among = fronts([good, "random-search"], [1, 2])
+    assert alone.runs["value"][0] == among.runs["value"][1] > among.runs["value"][3] > 0
+    assert among.history["value"].tolist() == among.runs["value"].tolist()
+
+
+def test_a_study_may_state_the_reference_point():
+    comparison = fronts("random-search", reference=[2e-6, -9e6])
+    front = comparison.outcomes[0].records[0][0].front * [1, -1]
+    assert comparison.runs["value"][0] == pytest.approx(moocore.hypervolume(front, ref=[2e-6, 9e6]))
+    with pytest.raises(metaopt.InputError, match="each of the 2 objectives"):
+        fronts("random-search", reference=[1])

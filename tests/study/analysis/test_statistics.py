@@ -2,9 +2,12 @@ from math import comb, inf
 
 import numpy as np
 import pytest
+from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from metaopt.study.analysis.statistics import duel, friedman, holm, median_interval, merge_rounding
+from metaopt.study.analysis.duels import duel, duels
+from metaopt.study.analysis.friedman import friedman
+from metaopt.study.analysis.statistics import holm, median_interval, merge_rounding
 
 
 def test_mann_whitney_by_hand():
@@ -42,7 +45,7 @@ def test_holm_by_hand_and_by_statsmodels():
 def test_friedman_by_hand():
     result = friedman(np.array([[1.0, 2, 3], [10, 20, 30], [0.1, 0.3, 0.2], [5, 6, inf]]))
     assert result.mean_ranks == pytest.approx([1, 2.25, 2.75])
-    assert result.p == pytest.approx(np.exp(-6.5 / 2))  # chi-squared of 6.5, with two degrees of freedom
+    assert result.p == pytest.approx(54 / 6**4)  # Friedman's table for a chi-squared of 6.5: 0.042
 
 
 def test_the_critical_difference_of_demsars_example():
@@ -71,3 +74,32 @@ def test_only_rounding_is_merged():
     merged = merge_rounding(np.array([[0.1 + 0.2, 0.3], [1e-300, 2e-300], [inf, 0.3 + 1e-9]]))
     assert merged[0, 0] == merged[0, 1]
     assert len(np.unique(merged)) == 5
+
+
+EVERY_ORDER = stats.PermutationMethod(n_resamples=np.inf)
+
+
+@pytest.mark.parametrize("levels", [2, 3, 9])
+def test_with_ties_both_tests_are_the_permutation_tests(levels):
+    first, second = np.random.default_rng(levels).integers(levels, size=(2, 4, 6)) + np.array([0.0, 1])[:, None, None]
+    unpaired = [stats.mannwhitneyu(*pair, method=EVERY_ORDER).pvalue for pair in zip(first, second, strict=True)]
+    assert duels(first, second).p == pytest.approx(unpaired)
+    paired = [stats.wilcoxon(lead[lead != 0], method=EVERY_ORDER).pvalue for lead in second - first]
+    assert duels(first, second, paired=True).p == pytest.approx(paired)
+
+
+def test_a_few_misses_among_many_seeds_get_fishers_exact_p():
+    misses = np.append(np.zeros(296), np.ones(4))
+    assert duel(np.zeros(300), misses).p == pytest.approx(stats.fisher_exact([[300, 0], [296, 4]]).pvalue)
+
+
+@pytest.mark.parametrize(("paired", "test"), [(False, stats.mannwhitneyu), (True, stats.wilcoxon)])
+def test_many_distinct_runs_get_the_normal_distribution(paired, test):
+    first, second = np.random.default_rng(2).normal([[0], [0.1]], size=(2, 500))
+    assert duel(first, second, paired).p == pytest.approx(test(first, second).pvalue, rel=1e-3)
+
+
+def test_friedman_with_ties_counts_the_orders():
+    assert friedman(np.array([[1.0, 2, 2]] * 3)).p == pytest.approx(3 / 3**3)  # one winner thrice; chi-squared: 0.0498
+    many = np.random.default_rng(0).integers(4, size=(40, 9))
+    assert friedman(many).p == pytest.approx(stats.friedmanchisquare(*many.T).pvalue)

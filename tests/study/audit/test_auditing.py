@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import metaopt
@@ -67,3 +68,27 @@ def test_short_of_time_it_does_less_and_says_so():
 def test_an_optimizer_that_takes_no_probe_is_refused():
     with pytest.raises(InputError, match=r"cannot be audited.*permutation"):
         metaopt.audit({"steps": ["order-crossover"]})
+
+
+def test_cma_es_does_not_depend_on_rotation():
+    assert finding("cma-es", "depends_on_rotation").holds is False
+
+
+@pytest.mark.parametrize(
+    ("corner", "where"),
+    [([0], "the lower corner"), ([1], "the upper corner"), ([0, 1], "the corner at the lower wall of x0, x2")],
+)
+def test_a_gain_from_any_corner_is_flagged_and_named(corner, where):
+    @metaopt.operator
+    def scatter(population, context):
+        """Random search, mostly within a tenth of each range from the corner."""
+        distance = context.rng.beta(4, 70, population.genes.shape)
+        return population.moved(np.abs(np.resize(corner, distance.shape[1]) - distance))
+
+    result = finding({"steps": [scatter]}, "corner_biased")
+    assert result.holds is True
+    assert result.verdict.startswith(f"Biased towards {where}")
+
+
+def test_a_fair_optimizer_gains_from_no_corner():
+    assert finding("pso", "corner_biased").holds is False

@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
 import yaml
 
@@ -201,3 +202,32 @@ def test_a_job_that_kills_its_batch_is_singled_out():
         outcomes = list(pool.map(job, [(number,) for number in range(1000)]))
     assert sorted(number for (number,), _ in outcomes) == list(range(1000))
     assert [number for (number,), outcome in outcomes if outcome != 2 * number] == [700]
+
+
+def test_a_run_whose_every_evaluation_fails_is_failed_and_can_be_retried(write_study, tmp_path):
+    answer = tmp_path / "elsewhere" / "answer"
+    program = {"name": "program", "command": ["cat", str(answer)], "variables": {"x": [0, 1]}}
+    study, out = write_study(problems=[program], optimizers="de", budget={"evaluations": 2}, seeds=2), tmp_path / "out"
+    assert main(["compare", str(study), "--out", str(out)]) == 1
+    assert [(row["status"], row["failed_evaluations"]) for row in rows(out)] == [("failed", "2")] * 2
+    assert "2 of 2 evaluations failed" in rows(out)[0]["error"]
+    answer.parent.mkdir()
+    answer.write_text("7")
+    assert main(["resume", str(out), "--retry"]) == 0
+    assert [(row["status"], row["value"]) for row in rows(out)] == [("ok", "7.0")] * 2
+
+
+def test_an_objectives_own_generator_gives_each_worker_other_noise():
+    noise = np.random.default_rng(0)
+    problem = metaopt.FunctionProblem(lambda x: noise.random(), [(0, 1)])
+    study = {"problems": problem, "optimizers": "random-search", "budget": {"evaluations": 1}, "seeds": 4}
+    assert metaopt.compare(study, workers=2).runs["value"].nunique() == 4
+    assert noise.random() == np.random.default_rng(0).random()
+
+
+def test_a_folder_keeps_its_reference_point(tmp_path):
+    study = {"problems": "pymoo:zdt1", "optimizers": "random-search", "budget": {"evaluations": 20}, "seeds": 1}
+    first = metaopt.compare(study, tmp_path).runs["value"][0]
+    assert metaopt.compare(study, tmp_path).runs["value"][0] == first
+    metaopt.compare(study | {"seeds": 3}, tmp_path)
+    assert metaopt.Comparison.load(tmp_path).runs["value"][0] == first

@@ -88,8 +88,9 @@ def test_faults_are_found_before_the_first_run(tmp_path, text, message):
 
 def test_neither_the_package_nor_a_worker_imports_the_libraries_of_reports():
     code = (
-        "import sys, metaopt; assert 'metaopt.study' not in sys.modules; metaopt.compare;"
-        "import metaopt.study.tune.candidates; assert not {'pandas', 'scipy', 'matplotlib'} & set(sys.modules)"
+        "import sys, metaopt; assert 'metaopt.study' not in sys.modules;"
+        "import metaopt.study.execute.pools, metaopt.study.tune.candidates, metaopt.study.audit.probes;"
+        "assert not {'pandas', 'scipy', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -99,3 +100,15 @@ def test_a_sweep_may_try_null():
     recipes = Study.read({"problems": "sphere", "optimizers": optimizer}).grid.recipes[0]
     reaches = [each.reach for recipe in recipes for each in recipe.operators() if each.name == "detection"]
     assert reaches == [2, None]
+
+
+def test_a_problems_own_parameter_named_optimum_tells_its_runs_apart():
+    class Peak(metaopt.ProblemSpec):
+        optimum: float
+
+        def build(self, rng):
+            return FunctionProblem(lambda x: self.optimum, [(0, 1)])
+
+    study = {"problems": [Peak(optimum=1), Peak(optimum=2)], "optimizers": "de", "budget": {"evaluations": 1}}
+    first, second = (case.replace(label="same") for case in Study.read(study).grid.config.problems)
+    assert first.key != second.key

@@ -75,8 +75,7 @@ def test_a_local_plugin_draws_only_when_it_is_allowed_to(tmp_path, plugin):
     metaopt.run({"plugins": plugin, "problem": "bowl", "optimizer": "de", "budget": {"evaluations": 60}}, tmp_path)
     assert "bowl&#39;s own figure" in metaopt.report(tmp_path, plugins=True).read_text()
     code = (
-        "import metaopt, sys; metaopt.report(sys.argv[1]);"
-        "assert 'bowl' not in metaopt.config.registry.names('problem')"
+        "import metaopt, sys; metaopt.report(sys.argv[1]);assert 'bowl' not in metaopt.config.registry.names('problem')"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
     assert "--plugins" in (tmp_path / "report.html").read_text()
@@ -86,7 +85,7 @@ def test_a_study_without_any_answer_still_gets_its_report(tmp_path):
     problem = FunctionProblem(lambda x: np.nan, [(0, 1)])
     study = {"problems": problem, "optimizers": ["de", "ga"], "budget": {"evaluations": 5}, "seeds": 1}
     assert metaopt.compare(study, tmp_path).winner is None
-    assert "2 of 2 runs found no feasible solution" in (tmp_path / "report.html").read_text()
+    assert "2 of 2 runs failed" in (tmp_path / "report.html").read_text()
 
 
 def test_names_are_no_formulas_in_any_table(study):
@@ -125,3 +124,11 @@ def test_the_export_has_the_layout_that_iohexperimenter_writes(study, tmp_path):
     last_lines = [block.splitlines()[-1] for block in table.split("evaluations raw_y\n")[1:]]
     assert table.count("raw_y\n1 ") == 6  # by which IOHinspector tells the runs apart
     assert last_lines == [f"60 {value!r}" for value in runs["value"]]
+
+
+@pytest.mark.usefixtures("no_figures")
+@pytest.mark.parametrize(("seeds", "instances"), [([7, 65535], [7, 65535]), ([7, 2**40], [1, 2])])
+def test_the_exports_instances_fit_in_sixteen_bits(tmp_path, seeds, instances):
+    metaopt.compare({"problems": "sphere", "optimizers": "de", "budget": {"evaluations": 9}, "seeds": seeds}, tmp_path)
+    (scenario,) = json.loads(next(tmp_path.glob("ioh/*/*.json")).read_text())["scenarios"]
+    assert [run["instance"] for run in scenario["runs"]] == instances

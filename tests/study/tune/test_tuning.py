@@ -8,7 +8,7 @@ from metaopt.cli.main import main
 from metaopt.core.recipe import read_optimizer
 from metaopt.study.comparing import Study
 from metaopt.study.plan.config import TuneSettings
-from metaopt.study.tune.parameters import Knobs
+from metaopt.study.tune.parameters import Parameters
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -16,8 +16,8 @@ BAD_DE = {"name": "de", "label": "bad", "population": 150, "scale": 1.9}
 PROBLEMS = {"name": "sphere", "dimension": 4, "sweep": {"name": ["sphere", "ellipsoid", "griewank", "ackley"]}}
 
 
-def knobs(optimizer, **settings):
-    return Knobs(read_optimizer(optimizer), TuneSettings(**settings), may_resize=True, has_prior=False)
+def parameters(optimizer, **settings):
+    return Parameters(read_optimizer(optimizer), TuneSettings(**settings), may_resize=True, has_prior=False)
 
 
 def test_a_bad_de_is_mended_on_problems_and_seeds_that_it_never_saw(write_study, tmp_path, capfd):
@@ -60,7 +60,7 @@ def test_a_better_operator_is_picked_among_alternatives(write_study):
 
 
 def test_ranges_come_from_the_fields():
-    variables = knobs("de").variables
+    variables = parameters("de").variables
     assert variables["differential.crossover"] == Real(0, 1)
     assert variables["differential.scale"] == Real(0.02, 2)
     assert variables["differential.base"] == Categorical(["rand", "best"])
@@ -68,7 +68,7 @@ def test_ranges_come_from_the_fields():
 
 @pytest.mark.parametrize("name", ["de", "alo", "ga", "pso", "sa", "cma-es", "l-shade", "bas-mpe"])
 def test_both_ends_of_every_range_make_a_recipe(name):
-    found = knobs(name)
+    found = parameters(name)
     for key, variable in found.variables.items():
         ends = variable.values if isinstance(variable, Categorical) else (variable.low, variable.high)
         recipes = [found.recipe_at({key: found.rounded(key, end)}).dump() for end in ends]
@@ -82,6 +82,8 @@ def test_both_ends_of_every_range_make_a_recipe(name):
         ({"alternatives": {"diferential": ["shade"]}}, 'did you mean "differential"'),
         ({"ranges": {"scale": [0.1, 5]}}, "less than or equal to 2"),
         ({"ranges": {"base": ["rand", "worst"]}}, "worst"),
+        ({"alternatives": {"differential": ["order-crossover"]}}, "on bowl: order-crossover .*permutation"),
+        ({"alternatives": {"keep-better": [{"name": "anneal", "steps": ["order-crossover"]}]}}, "on bowl: order-cross"),
         ({"held_out": ["bowl"]}, "leave one to tune on"),
         ({"held_out": ["bowel"]}, 'did you mean "bowl"'),
     ],
