@@ -19,8 +19,11 @@ CORNER = {"name": "corner", "steps": [{"name": "keep-better", "steps": ["differe
         (EXAMPLE, "centre_biased", True),
         (CORNER, "structurally_biased", True),
         *((name, "centre_biased", False) for name in ("alo", "de", "random-search")),
+        ("pso", "corner_biased", False),
+        ("cma-es", "depends_on_rotation", False),
+        ("de", "depends_on_rotation", True),
     ],
-    ids=["example", "corner", "alo", "de", "random-search"],
+    ids=["example", "corner", "alo", "de", "random-search", "pso", "cma-es-rotated", "de-rotated"],
 )
 def test_twenty_independent_audits_agree(optimizer, check, expected):
     load_plugin(EXAMPLE.with_name("centre_pull.py"))

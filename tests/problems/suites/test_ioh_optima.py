@@ -9,9 +9,8 @@ from metaopt_problems.suites.ioh_suites import Pbo
 @pytest.mark.parametrize("variant", range(1, 26))
 def test_an_optimum_that_is_claimed_is_the_best_of_all_points(variant):
     claims = 0
-    for dimension, instance in product(
-        (4, 9, 16) if variant == 23 else (4, 9) if variant == 21 else (4, 7, 10), (1, 2)
-    ):
+    boards = {21: (4, 9), 23: (4, 9, 16)}
+    for dimension, instance in product(boards.get(variant, (4, 7, 10)), (1, 2)):
         problem = Pbo(variant=variant, dimension=dimension, instance=instance).build(None)
         if problem.optimum is not None:
             claims += 1
