@@ -8,16 +8,20 @@ from typing import TYPE_CHECKING
 
 from metaopt.api.ask_tell import AskTell
 from metaopt.api.decorator import operator
-from metaopt.api.functions import FunctionProblem, maximize, minimize
+from metaopt.api.function_problem import FunctionProblem
+from metaopt.api.minimize import maximize, minimize
 from metaopt.api.runs import run
-from metaopt.api.search import Interrupted, Search, Status
+from metaopt.api.search import Interrupted, Search
 from metaopt.config.hooks import hookimpl
 from metaopt.config.local_plugins import import_file
+from metaopt.config.registry import installed_offers
+from metaopt.core import catalog
 from metaopt.core.arrays import Bools, Floats, Ints
 from metaopt.core.budget import Budget
 from metaopt.core.component import Component, InputFile, literal, locate
 from metaopt.core.context import Context
 from metaopt.core.errors import InputError, unknown
+from metaopt.core.evaluations import Evaluations
 from metaopt.core.operator import Operator, Schedule, Steps
 from metaopt.core.population import Population
 from metaopt.core.problem import Direction, Problem, ProblemSpec, Solve, score
@@ -26,9 +30,12 @@ from metaopt.core.result import Result
 from metaopt.core.scores import Scores
 from metaopt.core.space import Coding, Space, Values
 from metaopt.core.variables import Categorical, Fixed, Integer, Ordered, Permutation, Real, Variable
+from metaopt.engine.observers.callback import Status
 from metaopt.storage.arrays import pack_arrays, unpack_arrays
 from metaopt.storage.files import csv_text, decode_text, write_atomically
 from metaopt.storage.folder import Folder
+
+catalog.add_source(installed_offers)
 
 if TYPE_CHECKING:
     from metaopt.study.ablation import ablate as ablate
@@ -51,7 +58,8 @@ else:
 
 
 __all__ = [
-    "AskTell", "Bools", "Budget", "Categorical", "Coding", "Component", "Context", "Direction", "Fixed", "Floats",
+    "AskTell", "Bools", "Budget", "Categorical", "Coding", "Component", "Context", "Direction", "Evaluations",
+    "Fixed", "Floats",
     "Folder", "FunctionProblem", "InputError", "InputFile", "Integer", "Interrupted", "Ints", "Operator", "Optimizer",
     "Ordered", "Permutation", "Population", "Problem", "ProblemSpec", "Real", "Recipe", "Result", "Schedule", "Scores",
     "Search", "Size", "Solve", "Space", "Status", "Steps", "Values", "Variable", "csv_text", "decode_text", "hookimpl",

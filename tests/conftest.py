@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from metaopt.config import registry
+from metaopt.core import catalog
 
 settings.register_profile("default", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 settings.load_profile("default")
@@ -24,4 +24,4 @@ def data():
 def own_registry():
     """Forgets the local plugins that a test loads."""
     yield
-    registry.claims.cache_clear()
+    catalog.claims.cache_clear()

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metaopt.api.functions import Bounds, FunctionProblem
+from metaopt.api.function_problem import Bounds, FunctionProblem
+from metaopt.api.minimize import checking_keywords
 from metaopt.api.search import Search
 from metaopt.core.budget import Budget
 from metaopt.core.component import plain_errors
@@ -16,7 +17,7 @@ from metaopt.core.context import Stop
 from metaopt.core.errors import InputError
 from metaopt.core.problem import Direction
 from metaopt.core.result import Result
-from metaopt.core.scores import Scores
+from metaopt.core.scores import Scores, as_constraints, as_numbers
 from metaopt.core.space import Values
 
 
@@ -43,11 +44,25 @@ class _Waiting(FunctionProblem):
 
 
 class AskTell:
-    """A search that you drive: `while not search.done: search.tell(f(search.ask()))`, then `search.result()`.
+    """A search that you drive. It takes the same path as `minimize` with the same seed.
 
-    `limits` are those of a budget. It takes the same path as `minimize` with the same seed.
+    Args:
+        bounds: (low, high) pairs, or a `Space`.
+        optimizer: A name, a dict with `name` and parameters, or a recipe.
+        direction: "minimize" or "maximize"; a tuple of them for several objectives.
+        constrained: Whether you will tell violations too.
+        seed: Left out, one is drawn.
+        top: How many of the best distinct solutions to report.
+        evaluations, generations, seconds, target: The limits, as for `minimize`.
+
+    >>> search = AskTell([(-5, 5)] * 2, evaluations=100, seed=1)
+    >>> while not search.done:
+    ...     search.tell([x @ x for x in search.ask()])
+    >>> search.result().evaluations
+    100
     """
 
+    @checking_keywords
     def __init__(
         self,
         bounds: Bounds,
@@ -57,11 +72,15 @@ class AskTell:
         constrained: bool = False,
         seed: int | None = None,
         top: int = 1,
-        **limits: float,
+        evaluations: int | None = None,
+        generations: int | None = None,
+        seconds: float | None = None,
+        target: float | None = None,
     ) -> None:
         self._problem = _Waiting(bounds, direction, constrained)
         with plain_errors():
-            search = Search(self._problem, optimizer, Budget.model_validate(limits), seed, top)
+            budget = Budget(evaluations=evaluations, generations=generations, seconds=seconds, target=target)
+            search = Search(self._problem, optimizer, budget, seed, top)
         threading.Thread(target=self._problem.serve, args=(search,), daemon=True).start()
         weakref.finalize(self, self._problem.answers.put, None)  # an abandoned search ends its thread
         self._wait()
@@ -73,6 +92,7 @@ class AskTell:
 
     @property
     def done(self) -> bool:
+        """Whether the search has ended."""
         return isinstance(self._current, Result)
 
     def _candidates(self) -> Values:
@@ -91,9 +111,9 @@ class AskTell:
         `violations` has a number for each, or a row with one per constraint; up to 0 is feasible.
         """
         count, objectives = len(self._candidates()), self._problem.objectives
-        value = np.array(values, dtype=float, ndmin=1)
-        violation = np.zeros(count) if violations is None else np.array(violations, dtype=float, ndmin=1)
-        if len(violation) != count:
+        value = np.atleast_1d(as_numbers(values))
+        violation = None if violations is None else np.atleast_1d(as_constraints(violations))
+        if violation is not None and len(violation) != count:
             raise InputError(f"{count} candidates were asked, so tell needs {count} rows of violations")
         if (len(value), value.size) != (count, count * objectives):
             raise InputError(f"{count} candidates were asked, so tell needs {count} values, not shape {value.shape}")

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from metaopt.config import registry
+from metaopt.core import catalog
 from metaopt.core.errors import InputError
 
 FAILED, BAD_INPUT, INFEASIBLE, INTERRUPTED = 1, 2, 3, 130
@@ -40,12 +40,12 @@ def _parser(wanted: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="metaopt", description="Any optimizer on any problem.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     if wanted and not wanted.startswith("-"):
-        found = {wanted: registry.load("command", wanted)}
+        found = {wanted: catalog.load("command", wanted)}
     else:
         parser.add_argument("--version", action="version", version=f"metaopt {version('metaopt-framework')}")
-        found = registry.load_all("command")
+        found = catalog.load_all("command")
     for name, module in found.items():
-        command = commands.add_parser(name, help=registry.summary(module), description=module.__doc__)
+        command = commands.add_parser(name, help=catalog.summary(module), description=module.__doc__)
         command.set_defaults(command=module)
         module.arguments(command)
     return parser

@@ -16,9 +16,10 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     from metaopt.config.schema import config_schema
+    from metaopt.study.plan.config import StudyConfig
 
     folder = arguments.folder.expanduser()
-    files = {f"{kind}s.md": page(kind) for kind in KINDS} | {"schema.json": json.dumps(config_schema())}
+    files = {f"{kind}s.md": page(kind) for kind in KINDS} | {"schema.json": json.dumps(config_schema(StudyConfig))}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():

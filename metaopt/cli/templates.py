@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from metaopt.config import registry
+from metaopt.core import catalog
 from metaopt.core.errors import InputError, unknown
 
 SCAFFOLD, STARTERS = Path(__file__).with_name("scaffold"), Path(__file__).with_name("starters")
@@ -19,7 +19,7 @@ def write_plugin(folder: Path) -> None:
     name, package = folder.name, folder.name.lower().replace("-", "_")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name) or keyword.iskeyword(package):
         raise InputError(f'a plugin\'s name is letters and digits joined by hyphens, such as my-moves, not "{name}"')
-    if package in (*sys.stdlib_module_names, "tests") or find_spec(package) or name in registry.names("recipe"):
+    if package in (*sys.stdlib_module_names, "tests") or find_spec(package) or name in catalog.names("recipe"):
         raise InputError(f'the name "{name}" is taken by an installed module or recipe; choose another')
     if folder.is_dir() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty; choose another name")

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
@@ -12,7 +12,6 @@ from metaopt.api.runs import Run, Unsaved
 from metaopt.api.search import Interrupted
 from metaopt.cli.main import FAILED, INFEASIBLE, INTERRUPTED
 from metaopt.core.result import Entry, Result
-from metaopt.engine.engine import Engine
 from metaopt.storage.folder import Folder
 
 MOST_SHOWN = 40  # variables, and runners-up; the folder has them all
@@ -36,13 +35,21 @@ def add_run_options(parser: ArgumentParser) -> None:
 def run_and_show(run: Run, folder: Folder, arguments: Namespace, resume: bool = False) -> int:
     """Execute a run, print its result, and return the exit status."""
     try:
-        with quiet_stdout(), _progress_bar() as watch:
-            result = run.execute_in(folder, resume, watch, workers=arguments.workers)
-        status, ending = 0 if result.feasible else INFEASIBLE, f"Saved in {folder.path}"
+        with quiet_stdout():
+            result = run.execute_in(folder, resume, arguments.workers, show_progress=sys.stderr.isatty())
+        status = 0 if result.feasible else INFEASIBLE
+        ending = f"Saved in {folder.path}"
+        if not result.feasible and 0 < result.evaluations == result.failed:
+            status = FAILED
+            ending = f"error: every evaluation failed. {ending}"
     except Interrupted as interruption:
-        result, status, ending = interruption.result, INTERRUPTED, f"Go on with: metaopt resume {folder.path}"
+        result = interruption.result
+        status = INTERRUPTED
+        ending = f"Go on with: metaopt resume {folder.path}"
     except Unsaved as error:
-        result, status, ending = error.result, FAILED, f"error: {error}"
+        result = error.result
+        status = FAILED
+        ending = f"error: {error}"
     print(json.dumps(result.as_dict()) if arguments.json else summary(result), flush=True)
     print(ending, file=sys.stderr if arguments.json or status == FAILED else sys.stdout)
     return status
@@ -62,22 +69,6 @@ def quiet_stdout() -> Iterator[None]:
     finally:
         os.dup2(original, 1)
         os.close(original)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[Engine], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from tqdm import tqdm
-
-    with tqdm(total=1.0, leave=False, miniters=0, bar_format="{percentage:3.0f}% {bar} {remaining} left{desc}") as bar:
-
-        def watch(engine: Engine) -> None:
-            bar.desc = f", best {engine.history[-1].value:.6g}" if engine.history else ""
-            bar.update(engine.progress() - bar.n)
-
-        yield watch
 
 
 def summary(result: Result) -> str:

@@ -1,18 +1,21 @@
 """Configs: from a file or a dict to validated components."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from metaopt.config.local_plugins import load_plugin
 from metaopt.config.yaml_file import Document, parse_yaml, read_yaml
 from metaopt.core.budget import Budget
 from metaopt.core.component import Component, InputFile, locate
 from metaopt.core.errors import InputError
 from metaopt.core.problem import ProblemEntry
 from metaopt.core.recipe import Optimizer, OptimizerEntry, Recipe
+from metaopt.storage.folder import Folder
+from metaopt.storage.moves import moved
 
 ConfigSource = str | Path | Mapping[str, Any]
 
@@ -30,8 +33,6 @@ class Config(Component):
     @field_validator("plugins")
     @classmethod
     def _load(cls, paths: list[Path], info: ValidationInfo) -> list[Path]:
-        from metaopt.config.local_plugins import load_plugin
-
         for path in paths:  # as the first field, before any name is looked up
             load_plugin(path)
         return paths
@@ -55,9 +56,6 @@ class RunConfig(Config):
             return entry
         needs = {"files": (info.context or {}).get("files", []), "plugins": info.data.get("plugins", [])}
         return read_recipe_file(locate(entry, info), needs)
-
-
-AnyConfig = TypeVar("AnyConfig", bound=Config)
 
 
 @dataclass
@@ -87,6 +85,12 @@ def load_config[AnyConfig: Config](
             raise InputError("`problems` makes this a study, which `metaopt compare` runs", ("problems",))
         base = document.path.parent if document.path else Path()
         return Loaded(kind.model_validate(document.data, context={"base": base, "files": files}), document, files)
+
+
+def stored_document(folder: Folder) -> Document:
+    """The config in a folder. If the project has moved since, its paths lead to the new place."""
+    document = read_yaml(folder.config)
+    return replace(document, data=moved(document.data, folder.moves()))
 
 
 def is_recipe_file(name: object) -> bool:

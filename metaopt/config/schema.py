@@ -4,13 +4,12 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from metaopt.config import registry
 from metaopt.config.loading import RunConfig
+from metaopt.core import catalog
 from metaopt.core.component import Component
 from metaopt.core.operator import Operator, Schedule
 from metaopt.core.problem import ProblemSpec
 from metaopt.core.recipe import Optimizer, Recipe
-from metaopt.study.plan.config import StudyConfig
 
 Schema = dict[str, Any]
 
@@ -31,7 +30,7 @@ class _Lenient(GenerateJsonSchema):
         return {key: inner[key] for key in inner if key != "type"} if is_component else {"anyOf": [inner, {}]}
 
 
-def config_schema() -> Schema:
+def config_schema(study_config: type[Component]) -> Schema:
     """One schema for the configs of runs and of studies."""
     definitions: Schema = {}
 
@@ -49,11 +48,11 @@ def config_schema() -> Schema:
             schema["properties"][field.alias or name] = own
         return schema
 
-    def entries(kind: registry.Kind) -> list[Schema]:
+    def entries(kind: catalog.Kind) -> list[Schema]:
         options: list[Schema] = []
-        for name, component in registry.load_all(kind).items():
+        for name, component in catalog.load_all(kind).items():
             model: type[Component] = component if isinstance(component, type) else type(component)
-            named: Schema = {"const": name, "description": registry.summary(component)}
+            named: Schema = {"const": name, "description": catalog.summary(component)}
             schema = fields(model)
             if "variant" in model.model_fields:
                 named = {"anyOf": [named, {"type": "string", "pattern": f"^{name}:"}]}
@@ -68,7 +67,7 @@ def config_schema() -> Schema:
     definitions["operator"] = {"anyOf": entries("operator")}
     definitions["problem"] = {"anyOf": entries("problem")}
     definitions["recipe"] = {"anyOf": [*entries("recipe"), fields(Recipe)]}
-    study = fields(StudyConfig)
+    study = fields(study_config)
     for key, kind in (("problems", "problem"), ("optimizers", "recipe")):  # whose entries may add labels and sweeps
         study["properties"][key] = {"type": "array", "items": {"anyOf": [_refer(kind), {"type": "object"}]}}
     roots = [fields(RunConfig), study]

@@ -11,7 +11,6 @@ from typing import Annotated, Any, Self, Union, get_args, get_origin
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
 from metaopt.core.errors import InputError, unknown
-from metaopt.storage.fingerprint import describe_object
 
 NUMBER = re.compile(r"[-+]?((0|[1-9]\d*|[1-9]\d{0,2}(_\d{3})+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -22,7 +21,11 @@ class Unquoted(str):
 
 
 def literal(value: Any) -> Any:
-    """`value` with unquoted numbers, booleans and nulls converted, for parameters that take any type."""
+    """`value` with the unquoted numbers, booleans and nulls of a config converted, however deep they lie.
+
+    A config's scalars stay text until a field asks for another type. So a field that takes any type needs this, as
+    `Annotated[Any, BeforeValidator(literal)]`.
+    """
     if isinstance(value, Mapping):
         return {str(key): literal(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -88,8 +91,17 @@ class Component(BaseModel):
         return self.model_validate(self.parameters() | changes)
 
     def dump(self) -> dict[str, Any]:
-        """The component as a config writes it. A Python object becomes a text that changes when it does."""
-        return self.model_dump(mode="json", by_alias=True, fallback=describe_object)
+        """The component as a config writes it. An array becomes a list, and any other Python object its name."""
+        return self.model_dump(mode="json", by_alias=True, fallback=_written)
+
+
+def _written(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else python_name(value)
+
+
+def python_name(value: Any) -> str:
+    """What a stored config holds in place of a function, a class or another object that no YAML can express."""
+    return f"<Python {getattr(value, '__qualname__', type(value).__qualname__)}>"
 
 
 def _options(annotation: Any) -> list[Any]:
@@ -101,7 +113,10 @@ def _options(annotation: Any) -> list[Any]:
 
 
 def locate(path: str | Path, info: ValidationInfo) -> Path:
-    """The file that a config means by `path`. Runs remember its contents, and refuse to resume if they change."""
+    """The file that a config means by `path`, for a validator that got pydantic's `info`.
+
+    The path is relative to the config. Runs remember the file's contents, and refuse to resume if they change.
+    """
     context = info.context or {}
     found = (Path(context.get("base", ".")) / Path(path).expanduser()).resolve()
     if not found.is_file():

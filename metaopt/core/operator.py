@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, TypeAdapter, ValidationInfo, model_validator
 
-from metaopt.config import registry
+from metaopt.core import catalog
 from metaopt.core.component import Component
+from metaopt.core.context import Context
 from metaopt.core.errors import InputError
 from metaopt.core.population import Population
-
-if TYPE_CHECKING:
-    from metaopt.core.context import Context
-    from metaopt.core.problem import Problem
+from metaopt.core.problem import Problem
 
 
 class Schedule(Component):
@@ -30,6 +28,7 @@ class Schedule(Component):
         return self
 
     def at(self, progress: float) -> float:
+        """The value when this share of the budget is spent."""
         if self.shape == "geometric":
             return float(self.start * (self.end / self.start) ** progress)
         return self.start + (self.end - self.start) * progress
@@ -61,7 +60,16 @@ class Composite(Component):
 
 
 class Operator(Composite):
-    """One step of an optimizer: its parameters as fields, and `step`."""
+    """One step of an optimizer: its parameters as pydantic fields, and `step`.
+
+    An operator is frozen. What it remembers lives in `context.state_as` or in columns of the population.
+
+    >>> class Shake(Operator):
+    ...     size: float = Field(0.1, gt=0, description="The standard deviation of a step.")
+    ...
+    ...     def step(self, population, context):
+    ...         return population.moved(context.rng.normal(population.genes, self.size))
+    """
 
     def step(self, population: Population, context: Context) -> Population:
         """The next population. Rows that are still pending at the end of a generation are evaluated then."""
@@ -73,7 +81,7 @@ class Operator(Composite):
 
     @property
     def name(self) -> str:
-        return registry.name_of("operator", type(self))
+        return catalog.name_of("operator", type(self))
 
     @cached_property
     def schedules(self) -> dict[str, Schedule]:
@@ -98,20 +106,21 @@ class Operator(Composite):
     def at(self, progress: float) -> Self:
         """This operator with the values that its schedules have at `progress`."""
         now = {key: schedule.at(progress) for key, schedule in self.schedules.items()}
-        return self.model_copy(update={k: round(v) if self.numeric_fields()[k] is int else v for k, v in now.items()})
+        whole = {key: round(value) for key, value in now.items() if self.numeric_fields()[key] is int}
+        return self.model_copy(update=now | whole)
 
     def parameters(self) -> dict[str, Any]:
         return super().parameters() | self.schedules
 
     def dump(self) -> dict[str, Any]:
-        name = registry.stored_name("operator", type(self))
+        name = catalog.stored_name("operator", type(self))
         return {"name": name} | super().dump() | {key: value.dump() for key, value in self.schedules.items()}
 
 
 def _read_operator(entry: Any, info: ValidationInfo) -> Operator:
     if isinstance(entry, Operator):
         return entry
-    name, kind, parameters = registry.lookup("operator", entry)
+    name, kind, parameters = catalog.lookup("operator", entry)
     if "steps" in kind.model_fields and kind.model_fields["steps"].is_required() and "steps" not in parameters:
         raise InputError(f"{name} runs other operators; write {{name: {name}, steps: [...]}}")
     operator: Operator = kind.model_validate(parameters, context=info.context)

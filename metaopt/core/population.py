@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from metaopt.core.arrays import Bools, Floats, Ints, least, rows_differ
 from metaopt.core.pareto import pareto_order
+from metaopt.core.scores import Scores
 from metaopt.core.space import reflect
+
+CONSTRAINTS, EQUALITIES = "constraint columns", "equality columns"  # in `memory`
 
 
 @dataclass(slots=True, eq=False)
@@ -18,14 +21,48 @@ class Population:
 
     Lower is better in `violation` first and `cost` second, whatever the problem's direction. A NaN objective is
     infinite in both. They mean nothing in `pending` rows until `context.evaluate` has been called.
+
+    Attributes:
+        genes: A row per individual, in the unit cube.
+        cost: A number per individual, or a column per objective if there are several.
+        violation: The sum of the amounts by which each breaks its constraints.
+        pending: Which rows have yet to be evaluated.
+        memory: Columns that travel with their rows, such as a velocity.
+        mover: The account of the operator that is credited with the pending rows.
     """
 
-    genes: Floats  # in the unit cube
-    cost: Floats  # one column per objective if there are several
+    genes: Floats
+    cost: Floats
     violation: Floats
     pending: Bools
-    memory: dict[str, NDArray[Any]]  # columns that travel with their rows, such as a velocity
-    mover: Any = None  # the account that is credited with evaluating the pending rows
+    memory: dict[str, NDArray[Any]]
+    mover: Any = None
+
+    @classmethod
+    def scored(cls, genes: Floats, scores: Scores, signs: Floats) -> Population:
+        """Evaluated individuals. For each objective, `signs` has the factor that turns a value into a cost."""
+        cost = scores.objectives * signs
+        memory = {}
+        if scores.constraints is not None:
+            memory[CONSTRAINTS] = scores.constraints
+        if scores.equalities is not None:
+            memory[EQUALITIES] = scores.equalities
+        violation = scores.violation
+        if len(genes) and (math.isnan(least(cost)) or (memory and math.isnan(least(violation)))):
+            failed = scores.failed
+            cost[failed] = violation[failed] = np.inf
+            memory = {name: np.where(failed[:, None], np.nan, columns) for name, columns in memory.items()}
+        return cls(genes, cost, violation, np.zeros(len(genes), bool), memory)
+
+    @property
+    def constraints(self) -> Floats | None:
+        """A column per constraint, which holds where it is at most 0; NaN in a failed row. None without any."""
+        return self.memory.get(CONSTRAINTS)
+
+    @property
+    def equalities(self) -> Floats | None:
+        """A column per equality, which holds where it is near 0; NaN in a failed row. None without any."""
+        return self.memory.get(EQUALITIES)
 
     def __len__(self) -> int:
         return len(self.genes)
@@ -37,7 +74,8 @@ class Population:
             return Population(genes, self.cost[rows], self.violation[rows], self.pending[rows], memory, self.mover)
         if rows.dtype.kind == "b":
             rows = rows.nonzero()[0]
-        genes, cost = _frozen(self.genes.take(rows, axis=0)), self.cost.take(rows, axis=0)
+        genes = _frozen(self.genes.take(rows, axis=0))
+        cost = self.cost.take(rows, axis=0)
         memory = {name: column.take(rows, axis=0) for name, column in self.memory.items()}
         return Population(genes, cost, self.violation[rows], self.pending[rows], memory, self.mover)
 
@@ -52,8 +90,27 @@ class Population:
         """Any number of new individuals, unevaluated and without memory."""
         if genes.ndim != 2 or genes.shape[1] != self.genes.shape[1]:
             raise ValueError(f"spawn() needs rows of {self.genes.shape[1]} genes, not shape {genes.shape}")
-        cost, violation = np.zeros((len(genes), *self.cost.shape[1:])), np.zeros(len(genes))
+        cost = np.zeros((len(genes), *self.cost.shape[1:]))
+        violation = np.zeros(len(genes))
         return Population(_repaired(genes), cost, violation, violation == 0, {})
+
+    def with_scores(self, rows: Ints, scored: Population) -> Population:
+        """The same individuals, whose pending `rows` were evaluated as `scored`."""
+        if len(rows) == len(self.genes):
+            memory = self.memory | scored.memory if scored.memory else self.memory
+            return Population(self.genes, scored.cost, scored.violation, scored.pending, memory)
+        memory = self.memory
+        for name, columns in scored.memory.items():
+            blank = np.full((len(self), columns.shape[1]), np.nan)
+            memory = memory | {name: _put(memory.get(name, blank), rows, columns)}
+        cost = _put(self.cost, rows, scored.cost)
+        violation = _put(self.violation, rows, scored.violation)
+        return Population(self.genes, cost, violation, np.zeros(len(cost), bool), memory)
+
+    def credit(self, account: Any) -> None:
+        """Book the pending rows to `account`, unless an operator inside it has moved them."""
+        if self.mover is None:
+            self.mover = account
 
     def remember(self, **columns: NDArray[Any]) -> Population:
         """The same individuals with these columns of memory."""
@@ -126,11 +183,21 @@ def _frozen(genes: Floats) -> Floats:
 
 
 def _repaired(genes: Floats) -> Floats:
+    """A copy within the cube. The caller may then use its array again, without changing what was recorded."""
     genes = np.ascontiguousarray(genes, dtype=float)
-    low, high = (least(genes), genes.item(genes.argmax())) if genes.size else (0, 0)
+    if not genes.size:
+        return _frozen(genes.copy())
+    low = least(genes)
+    high = genes.item(genes.argmax())
     if not high - low < np.inf:
         raise ValueError("genes must be finite, but some are NaN or infinite")
-    return _frozen(reflect(genes) if low < 0 or high > 1 else genes.view())
+    return _frozen(reflect(genes) if low < 0 or high > 1 else genes.copy())
+
+
+def _put(column: Floats, rows: Ints, new: Floats) -> Floats:
+    changed = column.copy()
+    changed[rows] = new
+    return changed
 
 
 def _choose(chosen: Bools, new: NDArray[Any], old: NDArray[Any]) -> NDArray[Any]:

@@ -1,23 +1,22 @@
 """Problems, and the specifications that build them from a config."""
 
-import re
 from collections.abc import Mapping, Sequence
-from copy import copy
+from time import perf_counter
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, get_args
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
-from metaopt.config import registry
+from metaopt.core import catalog
 from metaopt.core.arrays import Floats
 from metaopt.core.budget import Budget
-from metaopt.core.component import Component
+from metaopt.core.component import Component, python_name
 from metaopt.core.errors import InputError, unknown
+from metaopt.core.pareto import MOST_OBJECTIVES
 from metaopt.core.result import Result
 from metaopt.core.scores import Scores, as_constraints, as_numbers
 from metaopt.core.space import Coding, Space, Values
-from metaopt.storage.fingerprint import describe_code, describe_object
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,13 +25,21 @@ Direction = Literal["minimize", "maximize"]
 
 
 class Problem:
-    """A space, a direction and a batched `evaluate`. Everything else is optional."""
+    """A space, a direction and a batched `evaluate`. Everything else is optional.
+
+    >>> class Sphere(Problem):
+    ...     space = Space.box([(-5, 5)] * 3)
+    ...
+    ...     def evaluate(self, values):
+    ...         return (values**2).sum(axis=1)
+    """
 
     space: Space
     direction: Direction | tuple[Direction, ...] = "minimize"  # one each for several objectives
     constrained = False  # whether `evaluate` returns violations too; a hint for choosing a recipe
     smooth = True  # False if coarse rounding or fine ripples make finite differences useless; a hint too
     rowwise = False  # whether it works row by row anyway, so that a slow batch may be cut and saved in pieces
+    slow = False  # whether a row costs more than looking it up in the record, as it does in any row-wise problem
     repeats = 1  # above 1, the objective is noisy, and the result is a mean of so many fresh evaluations
     optimum: float | None = None  # the best value, if it is known; for reports, never for the search
     ideal: float | None = None  # the natural end of the scale, such as 0 for the logarithm of a probability
@@ -40,7 +47,11 @@ class Problem:
     suggested_budget: Budget | None = None  # a few seconds' work, never stated in time
 
     def evaluate(self, values: Values) -> Scores | Floats | tuple[Floats, Floats]:
-        """Score each row. A row's score must not depend on the other rows."""
+        """Score each row of `values`. A row's score must not depend on the other rows.
+
+        Return a value per row (a column per objective if there are several), a pair of those and a violation per
+        row, or `Scores`, which has a column for each constraint, named outputs and the causes of failures.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no evaluate method")
 
     def prior(self, space: Space) -> Coding | None:
@@ -59,43 +70,59 @@ class Problem:
         directions = np.atleast_1d(self.direction)
         if misspelt := [direction for direction in directions if direction not in get_args(Direction)]:
             raise unknown("there is no direction", misspelt[0], get_args(Direction))
+        if len(directions) > MOST_OBJECTIVES:
+            raise InputError(f"a problem may have {MOST_OBJECTIVES} objectives, not {len(directions)}")
         return np.where(directions == "maximize", -1.0, 1.0)
 
     @property
     def objectives(self) -> int:
+        """The number of objectives."""
         return 1 if isinstance(self.direction, str) else len(self.direction)
 
 
 def score(problem: Problem, values: Values) -> Scores:
     """Call `problem.evaluate` on the rows of `values`, and give what it returns as `Scores` of checked shapes."""
+    started = perf_counter()
     returned = problem.evaluate(values)
-    count, objectives = len(values), problem.objectives
-    if isinstance(returned, Scores):
-        scores = copy(returned)
-    else:
-        scores = Scores(*returned) if isinstance(returned, tuple) else Scores(returned)
-    found = as_numbers(scores.objectives)
+    count = len(values)
+    seconds = (perf_counter() - started) / count
+    if not isinstance(returned, Scores):
+        returned = Scores(*returned) if isinstance(returned, tuple) else Scores(returned)
+    return Scores(
+        _objectives(returned.objectives, count, problem.objectives),
+        None if returned.constraints is None else _columns(returned.constraints, count),
+        None if returned.equalities is None else _columns(returned.equalities, count),
+        returned.tolerance,
+        returned.outputs,
+        returned.errors,
+        seconds,
+    )
+
+
+def _objectives(returned: Any, count: int, objectives: int) -> Floats:
+    numbers = as_numbers(returned)
     shape = (count, objectives) if objectives > 1 else (count,)
-    if found.shape != shape and (objectives > 1 or found.shape != (count, 1)):
-        hint = "declare the number of objectives" if found.ndim == 2 and len(found) == count else "return one per row"
-        raise InputError(f"the objective returned shape {found.shape} for {count} candidates, not {shape}; {hint}")
-    scores.objectives = found.reshape(shape).copy()  # the problem may use its array again
-    if scores.constraints is not None:
-        scores.constraints = _columns(scores.constraints, count)
-    if scores.equalities is not None:
-        scores.equalities = _columns(scores.equalities, count)
-    return scores
+    if numbers.shape == shape:
+        return numbers.copy()  # the problem may use its array again
+    if objectives == 1 and numbers.shape == (count, 1):
+        return numbers.flatten()
+    hint = "declare the number of objectives" if numbers.ndim == 2 and len(numbers) == count else "return one per row"
+    raise InputError(f"the objective returned shape {numbers.shape} for {count} candidates, not {shape}; {hint}")
 
 
-def _columns(returned: Any, count: int) -> Floats:
+def _columns(returned: Any, count: int) -> Floats | None:
     numbers = np.atleast_1d(as_constraints(returned))
     if len(numbers) != count:
         raise InputError(f"the constraints have shape {numbers.shape}, but need a row for each of {count} candidates")
-    return numbers.reshape(count, -1).copy()
+    return numbers.reshape(count, -1).copy() if numbers.size else None
 
 
 class Solve(Protocol):
-    """Runs the same optimizer on another problem: a fold, a case, a work step. The budget applies to each anew."""
+    """Runs the same optimizer on another problem: a fold, a case, a work step. The budget applies to each anew.
+
+    These follow-up searches get the run's workers, progress bar and checkpoints. Start them in a fixed order, so that
+    an interrupted run finds those that it has finished.
+    """
 
     def __call__(self, problem: Problem, budget: Budget | None = None) -> Result: ...
 
@@ -117,10 +144,10 @@ class ProblemSpec(Component):
 
     @property
     def name(self) -> str:
-        return registry.name_of("problem", type(self))
+        return catalog.name_of("problem", type(self))
 
     def dump(self) -> dict[str, Any]:
-        return {"name": registry.stored_name("problem", type(self))} | super().dump()
+        return {"name": catalog.stored_name("problem", type(self))} | super().dump()
 
 
 class Given(ProblemSpec):
@@ -132,10 +159,7 @@ class Given(ProblemSpec):
         return self.problem
 
     def dump(self) -> dict[str, Any]:
-        bare = copy(self.problem)
-        vars(bare).pop("space", None)  # by its variables, not by its inner workings
-        variables = re.sub("0x[0-9a-f]+", "", repr(self.problem.space))
-        return {"name": describe_code(bare), "space": describe_object((variables, self.problem.direction))}
+        return {"name": python_name(self.problem)}
 
 
 def read_problem(entry: Any, context: Any = None) -> ProblemSpec:
@@ -146,7 +170,7 @@ def read_problem(entry: Any, context: Any = None) -> ProblemSpec:
         entry = entry["name"]
     if isinstance(entry, Problem):
         return Given(problem=entry)
-    _, kind, parameters = registry.lookup("problem", entry)
+    _, kind, parameters = catalog.lookup("problem", entry)
     spec: ProblemSpec = kind.model_validate(parameters, context=context)
     return spec
 

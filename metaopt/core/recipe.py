@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 
-from metaopt.config import registry
+from metaopt.core import catalog
 from metaopt.core.budget import Budget
 from metaopt.core.component import Component
 from metaopt.core.errors import InputError, unknown
@@ -85,13 +85,13 @@ def read_optimizer(entry: Any, context: Any = None) -> Optimizer:
         return entry
     if isinstance(entry, Mapping):
         name = str(entry.get("name"))
-        is_own = "steps" in entry and name.partition(":")[0] not in registry.names("recipe")
-        if is_own and name in registry.names("operator") and "steps" in registry.load("operator", name).model_fields:
+        is_own = "steps" in entry and name.partition(":")[0] not in catalog.names("recipe")
+        if is_own and name in catalog.names("operator") and "steps" in catalog.load("operator", name).model_fields:
             message = f"{name} is an operator, not a recipe's name; write steps: [{{name: {name}, steps: [...]}}]"
             raise InputError(message, ("name",))
         if is_own or "name" not in entry:
             return Recipe.model_validate(entry, context=context)
-    name, named, parameters = registry.lookup("recipe", entry)
+    name, named, parameters = catalog.lookup("recipe", entry)
     optimizer: Optimizer = named.configured({"name": name} | parameters, context)
     return optimizer
 

@@ -1,12 +1,22 @@
 """What a run found."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+
+from metaopt.core.errors import InputError
+from metaopt.core.evaluations import Evaluations
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+INFINITIES = {math.inf: "Infinity", -math.inf: "-Infinity"}  # JSON has no such numbers, and `float` reads these
 
 
 class Entry(TypedDict):
+    """A solution with its value."""
+
     value: Any  # a list for several objectives
     solution: dict[str, Any]
 
@@ -22,29 +32,67 @@ class Milestone(NamedTuple):
 
 @dataclass
 class Result:
-    """The answer and its cost. Without a feasible answer, `value` and `solution` are None and `top` is empty."""
+    """What a run found, and what that cost.
 
-    value: float | None  # in the problem's own direction and units; for several objectives, the hypervolume
-    solution: dict[str, Any] | None  # by variable name; None for several objectives
+    Attributes:
+        value: The best value, in the problem's own direction and units; for several objectives, the hypervolume.
+            None unless `feasible`.
+        solution: The best point by variable name. None for several objectives, or unless `feasible`.
+        x: The same point, or the front's points, in the form that the objective takes.
+        feasible: Whether any candidate kept the constraints and did not fail.
+        top: The best distinct solutions, each with `value` and `solution`.
+        front: For several objectives, the solutions that no evaluated one dominates.
+        evaluations: Calls of the objective.
+        work: What operators charged besides, in evaluations.
+        failed: Evaluations that failed or gave NaN.
+        generations: Generations begun.
+        seconds: The time, without imports, reading files and compiling.
+        stopped_by: A limit of the budget, "stalled", "exhausted", "callback", "interrupted", or an operator's reason.
+        seed: The seed that repeats the run.
+        optimizer: The name of the recipe that ran.
+        direction: "minimize" or "maximize": the way in which `value` gets better.
+        details: The findings of the problem and the operators.
+        notes: Lines for people to read.
+        operators: The evaluations, improvements and seconds of each operator.
+        history: The best value at each improvement.
+        files: What a problem's `conclude` adds to the run folder, by name.
+        seconds_left: What remains of the budget, for `conclude`.
+    """
+
+    value: float | None
+    solution: dict[str, Any] | None
     feasible: bool
-    top: list[Entry]  # the best distinct solutions
-    front: list[Entry]  # for several objectives, solutions that no evaluated one dominates
+    top: list[Entry]
+    front: list[Entry]
     evaluations: int
-    work: float  # what operators charged besides, in evaluations
-    failed: int  # evaluations that gave NaN
+    work: float
+    failed: int
     generations: int
     seconds: float
-    stopped_by: str  # a limit of the budget, or "stalled", "callback", "interrupted", or an operator's reason
+    stopped_by: str
     seed: int
     optimizer: str
-    direction: str  # in which `value` gets better
-    details: dict[str, Any] = field(default_factory=dict)  # the problem's and the operators' findings
-    notes: list[str] = field(default_factory=list)  # lines for people to read
-    operators: dict[str, dict[str, float]] = field(default_factory=dict)  # evaluations, improvements, seconds of each
+    direction: str
+    details: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    operators: dict[str, dict[str, float]] = field(default_factory=dict)
     history: list[Milestone] = field(default_factory=list, repr=False)
-    files: dict[str, str | bytes] = field(default_factory=dict, repr=False)  # for the run folder, by name
-    seconds_left: float = field(default=math.inf, repr=False)  # of the budget, for a problem's `conclude`
-    x: Any = field(default=None, repr=False)  # the solution as the objective receives it
+    files: dict[str, str | bytes] = field(default_factory=dict, repr=False)
+    seconds_left: float = field(default=math.inf, repr=False)
+    x: Any = field(default=None, repr=False)
+    read_record: Callable[[], Evaluations] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def record(self) -> Evaluations:
+        """Every evaluation, as arrays from which another search can start."""
+        if self.read_record is None:
+            raise InputError("this result was stored without its evaluations")
+        return self.read_record()
+
+    @property
+    def evaluated(self) -> DataFrame:
+        """Every evaluation, as a table: the variables, named outputs, `value`, `feasible`, `seconds` and `error`."""
+        return self.record.table()
 
     def as_dict(self) -> dict[str, Any]:
         """The result as strict JSON data."""
@@ -52,11 +100,11 @@ class Result:
 
 
 def strict(data: Any) -> Any:
-    """`data` in JSON's types, with None for NaN and infinity."""
+    """`data` in JSON's types, with None for NaN, and an infinity as text."""
     if data is None or isinstance(data, str | int):
         return data
     if isinstance(data, float):
-        return float(data) if math.isfinite(data) else None
+        return float(data) if math.isfinite(data) else INFINITIES.get(data)
     if isinstance(data, Mapping):
         return {str(key): strict(value) for key, value in data.items()}
     if isinstance(data, list | tuple):

@@ -1,5 +1,6 @@
 """All that evaluating a batch of candidates gives."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from metaopt.core.arrays import Floats, Ints
+from metaopt.core.arrays import Bools, Floats, Ints
 from metaopt.core.errors import InputError
+
+OUTPUT = "output "  # before a name of the user's, which may be any
 
 
 @dataclass(slots=True, eq=False)
@@ -22,6 +25,7 @@ class Scores:
         tolerance: How far from 0 an equality may be.
         outputs: Further results by name, each an array with an entry per row.
         errors: For each row, why its evaluation failed, or "".
+        seconds: The time that each row took. The engine fills it in.
 
     >>> Scores(np.array([3.0, 5.0]), constraints=np.array([[-1.0, 2.0], [0.0, -4.0]])).violation
     array([2., 0.])
@@ -33,6 +37,7 @@ class Scores:
     tolerance: float = 1e-4
     outputs: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     errors: Sequence[str] | NDArray[Any] | None = None
+    seconds: Floats | float = math.nan
 
     def __len__(self) -> int:
         return len(self.objectives)
@@ -40,52 +45,74 @@ class Scores:
     @property
     def violation(self) -> Floats:
         """For each row, the sum of the amounts by which it breaks its constraints and equalities."""
-        excess = [] if self.constraints is None else [self.constraints]
+        total = np.zeros(len(self.objectives))
+        if self.constraints is not None:
+            total += np.maximum(self.constraints, 0).sum(axis=1)
         if self.equalities is not None:
-            excess.append(np.abs(self.equalities) - self.tolerance)
-        if not excess:
-            return np.zeros(len(self.objectives))
-        total: Floats = np.maximum(np.column_stack(excess), 0.0).sum(axis=1)
+            total += np.maximum(np.abs(self.equalities) - self.tolerance, 0).sum(axis=1)
         return total
 
-    def __getitem__(self, rows: Ints | slice) -> Scores:
-        return Scores(
-            self.objectives[rows],
-            None if self.constraints is None else self.constraints[rows],
-            None if self.equalities is None else self.equalities[rows],
-            self.tolerance,
-            {name: column[rows] for name, column in self.outputs.items()},
-            None if self.errors is None else np.asarray(self.errors)[rows],
-        )
+    @property
+    def failed(self) -> Bools:
+        """For each row, whether an objective or a constraint is NaN."""
+        objectives = self.objectives if self.objectives.ndim == 2 else self.objectives[:, None]
+        failed: Bools = np.isnan(objectives).any(axis=1) | np.isnan(self.violation)
+        return failed
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> Scores:
+        return self.from_columns({name: column[rows] for name, column in self.columns().items()}, self.tolerance)
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """Every array that is present, by name."""
+        arrays = {name: getattr(self, name) for name in ("objectives", "constraints", "equalities", "errors")}
+        arrays["seconds"] = self.seconds if np.ndim(self.seconds) else np.full(len(self), self.seconds)
+        arrays |= {OUTPUT + name: column for name, column in self.outputs.items()}
+        return {name: np.asarray(array) for name, array in arrays.items() if array is not None}
+
+    @classmethod
+    def from_columns(cls, columns: Mapping[str, Any], tolerance: float) -> Scores:
+        """The inverse of `columns`."""
+        own = {name: column for name, column in columns.items() if not name.startswith(OUTPUT)}
+        outputs = {name.removeprefix(OUTPUT): column for name, column in columns.items() if name not in own}
+        return cls(**own, tolerance=tolerance, outputs=outputs)
 
     @staticmethod
     def join(parts: Sequence[Scores]) -> Scores:
         """The rows of all `parts`, in order. What a part lacks, as one that failed may, is NaN or ""."""
         if len(parts) == 1:
             return parts[0]
-
-        def stacked(columns: list[Any], blank: Any = np.nan) -> Any:
-            present = [column for column in columns if column is not None]
-            if 0 < len(present) < len(parts):
-                shape = np.shape(present[0])[1:]
-                present = [
-                    np.full((len(part), *shape), blank) if column is None else column
-                    for part, column in zip(parts, columns, strict=True)
-                ]
-            return np.concatenate(present) if present else None
-
-        names = {name: column.dtype for part in parts for name, column in part.outputs.items()}
+        counts = [len(part.objectives) for part in parts]
+        names = dict.fromkeys(name for part in parts for name in part.outputs)
+        seconds: list[Any] = [part.seconds for part in parts]
+        if set(map(type, seconds)) == {float}:
+            seconds = [np.repeat(seconds, counts)]
+        else:
+            seconds = list(map(np.full, counts, seconds, strict=True))
         return Scores(
             np.concatenate([part.objectives for part in parts]),
-            stacked([part.constraints for part in parts]),
-            stacked([part.equalities for part in parts]),
+            _stacked([part.constraints for part in parts], counts),
+            _stacked([part.equalities for part in parts], counts),
             parts[-1].tolerance,
-            {
-                name: stacked([part.outputs.get(name) for part in parts], "" if kind.kind == "U" else np.nan)
-                for name, kind in names.items()
-            },
-            stacked([part.errors for part in parts], ""),
+            {name: _stacked([part.outputs.get(name) for part in parts], counts) for name in names},
+            _stacked([part.errors for part in parts], counts),
+            np.concatenate(seconds),
         )
+
+
+def _stacked(columns: list[Any], counts: list[int]) -> Any:
+    """One column from each part's, or None if no part has one."""
+    present = [np.asarray(column) for column in columns if column is not None]
+    if not present:
+        return None
+    is_text = any(column.dtype.kind in "OU" for column in present)
+    if len(present) < len(columns):
+        blank = "" if is_text else np.nan
+        shape = present[0].shape[1:]
+        present = [
+            np.full((count, *shape), blank) if column is None else column
+            for column, count in zip(columns, counts, strict=True)
+        ]
+    return np.concatenate(present, dtype=object if is_text else None)
 
 
 def as_numbers(returned: Any) -> Floats:

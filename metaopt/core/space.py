@@ -22,6 +22,7 @@ position. The type is integer when the space has no real variable.
 """
 
 REAL, LOG, ORDERED, CATEGORICAL, KEY = range(5)
+RESOLUTION = 1e-6
 
 
 class Coding(Protocol):
@@ -191,6 +192,22 @@ class Space:
             return dict(zip(self.variables, numbers, strict=True))
         return {name: _value(self.variables[name], numbers[at]) for name, at in self.columns.items()}
 
+    def check_resolution(self, row: Values) -> None:
+        """Refuse an answer that its bounds are too wide to give to six digits, or near 0 to six decimals."""
+        steps = np.spacing(np.abs(self._origin))  # of the sum from which a real value is decoded
+        is_coarse = self.real & (steps > RESOLUTION * np.maximum(np.abs(row[self.free]), 1))
+        for gene in np.flatnonzero(is_coarse):
+            column = self.free[gene]
+            name = next(name for name, columns in self.columns.items() if columns.start == column)
+            raise InputError(
+                f"the search ended at {name} = {row[column]:.9g}, where the bounds [{self._low[gene]:g}, "
+                f"{self._high[gene]:g}] allow only steps of {steps[gene]:.1g}; narrow them around that value"
+            )
+
+    def by_name(self, values: Values) -> dict[str, NDArray[Any]]:
+        """Rows of values as an array for each variable: of floats, ints or labels, and a matrix for a permutation."""
+        return {name: _column(self.variables[name], values[:, at]) for name, at in self.columns.items()}
+
     def row(self, solution: Mapping[str, Any]) -> Values:
         """The inverse of `solution`. Fixed variables may be left out."""
         row = self.template.copy()
@@ -256,6 +273,14 @@ def _value(variable: Variable, numbers: list[float]) -> Any:
         labels = [variable.values[int(index)] for index in numbers]
         return labels if isinstance(variable, Permutation) else labels[0]
     return int(numbers[0]) if isinstance(variable, Integer) else numbers[0]
+
+
+def _column(variable: Variable, numbers: Values) -> NDArray[Any]:
+    if not isinstance(variable, Labelled):
+        return numbers[:, 0].astype(int if isinstance(variable, Integer) else float)
+    is_uniform = len(set(map(type, variable.values))) == 1 and np.isscalar(variable.values[0])
+    labels = np.array(variable.values) if is_uniform else np.fromiter(variable.values, object)
+    return labels.take((numbers if isinstance(variable, Permutation) else numbers[:, 0]).astype(int))
 
 
 def _index(name: str, variable: Labelled, label: Any) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 from metaopt.core.errors import InputError
 
 LARGEST_INTEGER = 2**48  # leaves a gene enough bits to tell neighbours apart
+WIDEST_AROUND_ZERO = 1e14  # beyond, a gene cannot tell 1.00 from 1.01
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class Real:
     def __post_init__(self) -> None:
         if not (math.isfinite(self.high - self.low) and self.low <= self.high):
             raise InputError(f"bounds must be finite and in order, not [{self.low}, {self.high}]")
+        if not self.log and self.high - self.low > WIDEST_AROUND_ZERO * max(self.low, -self.high, 1):
+            raise InputError(
+                f"the bounds [{self.low:g}, {self.high:g}] are too wide to resolve values near 0; "
+                "narrow them, use larger units, or search on a log scale"
+            )
         if self.log and self.low <= 0:
             raise InputError(f"a log-scaled variable needs positive bounds, not [{self.low}, {self.high}]")
 

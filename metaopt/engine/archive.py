@@ -1,38 +1,44 @@
-"""The best of everything that a run has evaluated."""
+"""The best of everything that a search has evaluated."""
 
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from metaopt.core.population import Population
 from metaopt.core.space import Coding
+from metaopt.engine.observers.observer import Observer
 
 
-class Archive:
+class Archive(Observer):
     """The `size` best individuals that decode to distinct points, best first. Of equals, the first seen wins."""
 
     def __init__(self, empty: Population, size: int, coding: Coding) -> None:
-        self.size, self.coding = size, coding
+        self.size = size
+        self.coding = coding
         self.members = self.best = empty
 
     def add(self, batch: Population) -> bool:
         """Take in evaluated individuals, and say whether the best has improved."""
         members = self.members
-        if len(members.genes) == self.size:
+        if len(members.genes) == self.size:  # most batches are settled by their cheapest row
             cheapest = int(batch.cost.argmin())
             if members.violation.item(-1) == 0 and not batch.cost.item(cheapest) < members.cost.item(-1):
                 return False
             if self.size == 1 and batch.violation.item(cheapest) == 0:
                 self.members = self.best = batch[cheapest : cheapest + 1]
                 return True
-            if not len(rows := batch.beats(members[-1:]).nonzero()[0]):
+            batch = batch[batch.beats(members[-1:])]
+            if not len(batch):
                 return False
-            batch = batch[rows]
         pool = members.join(batch)
         order = pool.order()
-        self.members = self.distinct(pool[order], self.size)
-        self.best = self.members[:1]
+        self.reset(self.distinct(pool[order], self.size))
         return bool(order[0] >= len(members))
+
+    def reset(self, members: Population) -> None:
+        self.members = members
+        self.best = members[:1]
 
     def distinct(self, population: Population, count: int) -> Population:
         """The first `count` individuals that stand for different points."""
@@ -45,14 +51,20 @@ class Archive:
                 break
         return population[np.array(list(first.values()), np.intp)]
 
+    def leader(self, rng: Generator) -> Population:
+        """The individual that operators see as the best."""
+        return self.best
+
+    def reaches(self, cost: float) -> bool:
+        """Whether a feasible individual is as cheap as this."""
+        return len(self.best) > 0 and self.best.violation.item(0) == 0 and self.best.cost.item(0) <= cost
+
     def settled(self) -> Population:
+        """The members, with every batch taken in."""
         return self.members
 
-    def end_generation(self) -> None:
-        """Do what must happen at the same moments in every repeat of a run."""
-
     def snapshot(self) -> dict[str, Any]:
-        return {"members": self.settled()}
+        return {"archive": {"members": self.settled()}}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
-        vars(self).update(snapshot, best=snapshot["members"][:1])
+        self.reset(snapshot["archive"]["members"])

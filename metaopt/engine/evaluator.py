@@ -1,68 +1,65 @@
-"""Calls the objective, here or on workers, and checks what comes back."""
+"""Calling the objective, in this process or on workers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, as_completed
 from time import perf_counter
-from typing import Any, Protocol
 
-from metaopt.core.arrays import Floats
-from metaopt.core.problem import Problem
-from metaopt.core.problem import score as checked
+from metaopt.core.problem import Problem, score
+from metaopt.core.scores import Scores
 from metaopt.core.space import Values
 
-Piece = tuple[Floats, Floats]
-"""The values and violations of some consecutive rows."""
+type Evaluator = Callable[[Values], Iterator[tuple[int, Scores]]]
+"""Scores a batch in pieces of consecutive rows. It yields each piece's first row and scores, in any order."""
 
 PIECE_SECONDS = 0.02  # long enough to hide the engine's own work, short enough to stop and save in time
+MOST_ROWS = 10_000  # in a piece of a row-wise problem
 
 
-class Source(Protocol):
-    def __call__(self, values: Values, done: int) -> Iterator[Piece]:
-        """Score all rows, piece by piece. `done` counts the run's earlier evaluations."""
+class InProcess:
+    """Scores a batch whole if the problem is vectorised, and in short pieces if it works row by row."""
 
-
-def score(problem: Problem, values: Values) -> Piece:
-    """One checked call of `problem.evaluate`."""
-    scores = checked(problem, values)
-    return scores.objectives, scores.violation
-
-
-class Evaluator:
-    """Scores batches in pieces: whole if the problem is vectorised, and in short runs of rows if it is not."""
-
-    def __init__(self, problem: Problem, workers: int = 1) -> None:
-        self.problem, self.workers = problem, workers
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
         self._rows = 1
-        self._pool: Any = None
-        if workers > 1:
-            from metaopt.engine.workers import process_pool
 
-            self._pool = process_pool(workers, shared=problem)
+    def __call__(self, values: Values) -> Iterator[tuple[int, Scores]]:
+        if self._problem.rowwise:
+            return self._in_pieces(values)
+        return iter([(0, score(self._problem, values))])
 
-    def __call__(self, values: Values, done: int) -> Iterator[Piece]:
-        if self._pool:
-            return self._on_workers(values)
-        return self._in_runs(values) if self.problem.rowwise else iter((score(self.problem, values),))
+    def _in_pieces(self, values: Values) -> Iterator[tuple[int, Scores]]:
+        start = 0
+        while start < len(values):
+            started = perf_counter()
+            scores = score(self._problem, values[start : start + self._rows])
+            self._rows = _piece_rows((perf_counter() - started) / len(scores), self._rows)
+            yield start, scores
+            start += len(scores)
 
-    def _in_runs(self, values: Values) -> Iterator[Piece]:
-        while len(values):
-            rows, values, started = values[: self._rows], values[self._rows :], perf_counter()
-            piece = score(self.problem, rows)
-            self._adapt(len(rows), perf_counter() - started)
-            yield piece
 
-    def _on_workers(self, values: Values) -> Iterator[Piece]:
-        from metaopt.engine.workers import with_shared
+class OnWorkers:
+    """Shares each batch among `count` workers, to which `submit` sends a piece."""
 
-        share, started = -(-len(values) // self.workers), perf_counter()
-        rows = min(self._rows, share) if self.problem.rowwise else share
-        jobs = [self._pool.submit(with_shared, score, values[at : at + rows]) for at in range(0, len(values), rows)]
-        for job in jobs:
-            yield job.result()
-        self._adapt(len(values), (perf_counter() - started) * self.workers)
+    def __init__(self, problem: Problem, count: int, submit: Callable[[Values], Future[Scores]]) -> None:
+        self._problem = problem
+        self._count = count
+        self._submit = submit
+        self._rows = 1
 
-    def _adapt(self, rows: int, seconds: float) -> None:
-        self._rows = max(1, min(int(PIECE_SECONDS * rows / (seconds + 1e-9)), 4 * self._rows, 10_000))
+    def __call__(self, values: Values) -> Iterator[tuple[int, Scores]]:
+        started = perf_counter()
+        share = -(-len(values) // self._count)
+        rows = min(self._rows, share) if self._problem.rowwise else share
+        starts = {self._submit(values[start : start + rows]): start for start in range(0, len(values), rows)}
+        try:
+            for job in as_completed(starts):
+                yield starts[job], job.result()
+        finally:
+            for job in starts:
+                job.cancel()
+        self._rows = _piece_rows((perf_counter() - started) * self._count / len(values), self._rows)
 
-    def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(kill_workers=True)
+
+def _piece_rows(seconds_per_row: float, before: int) -> int:
+    """The size of the next piece. It grows slowly, since the first rows may be quicker than the others."""
+    return max(1, min(int(PIECE_SECONDS / (seconds_per_row + 1e-12)), 4 * before, MOST_ROWS))

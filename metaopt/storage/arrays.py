@@ -8,6 +8,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from metaopt.core.population import Population
+from metaopt.core.scores import Scores
 
 
 class OpaqueState(TypeError):
@@ -15,34 +16,48 @@ class OpaqueState(TypeError):
 
 
 def pack_arrays(tree: Any) -> bytes:
-    """Nested lists, tuples and dicts of arrays, populations, numbers and text, as the bytes of an .npz file.
+    """Nested lists, tuples and dicts of arrays, populations, scores, numbers and text, as the bytes of an .npz file.
 
     >>> unpack_arrays(pack_arrays({"weights": np.ones(2), "name": "mine"}))
     {'weights': array([1., 1.]), 'name': 'mine'}
     """
     arrays: dict[str, Any] = {}
-
-    def pack(node: Any) -> Any:
-        if isinstance(node, np.ndarray | np.generic) and not node.dtype.hasobject:
-            key = str(len(arrays))
-            arrays[key] = node
-            return {"array" if isinstance(node, np.ndarray) else "scalar": key}
-        if node is None or isinstance(node, str | int | float):
-            return node
-        if isinstance(node, Population):
-            return {"population": pack([node.genes, node.cost, node.violation, node.pending, node.memory])}
-        if type(node) is list:
-            return [pack(item) for item in node]
-        if type(node) is tuple:
-            return {"tuple": pack(list(node))}
-        if type(node) is dict:
-            return {"dict": [[pack(key), pack(value)] for key, value in node.items()]}
-        raise OpaqueState(type(node).__name__)
-
-    layout = json.dumps(pack(tree)).encode()
+    layout = json.dumps(_layout(tree, arrays)).encode()
     file = io.BytesIO()
     np.savez(file, layout=np.frombuffer(layout, np.uint8), **arrays)
     return file.getvalue()
+
+
+def is_packable(tree: Any) -> bool:
+    """Whether `pack_arrays` takes `tree`."""
+    try:
+        _layout(tree, {})
+    except OpaqueState:
+        return False
+    return True
+
+
+def _layout(node: Any, arrays: dict[str, Any]) -> Any:
+    """`node` as JSON data, with a key in place of each array, which goes into `arrays`."""
+    if isinstance(node, np.ndarray | np.generic) and not node.dtype.hasobject:
+        key = str(len(arrays))
+        arrays[key] = node
+        return {"array" if isinstance(node, np.ndarray) else "scalar": key}
+    if node is None or isinstance(node, str | int | float):
+        return node
+    if isinstance(node, Population):
+        return {"population": _layout([node.genes, node.cost, node.violation, node.pending, node.memory], arrays)}
+    if isinstance(node, Scores):
+        return {"scores": _layout([node.columns(), node.tolerance], arrays)}
+    if isinstance(node, np.ndarray) and node.ndim == 1:
+        return {"objects": _layout(node.tolist(), arrays)}
+    if type(node) is list:
+        return [_layout(item, arrays) for item in node]
+    if type(node) is tuple:
+        return {"tuple": _layout(list(node), arrays)}
+    if type(node) is dict:
+        return {"dict": [_layout([key, value], arrays) for key, value in node.items()]}
+    raise OpaqueState(type(node).__name__)
 
 
 def unpack_arrays(content: bytes) -> Any:
@@ -54,6 +69,10 @@ def unpack_arrays(content: bytes) -> Any:
             case "population":
                 inner[0].setflags(write=False)
                 return Population(*inner)
+            case "scores":
+                return Scores.from_columns(*inner)
+            case "objects":
+                return np.fromiter(inner, object)
             case "array":
                 return arrays[inner]
             case "scalar":

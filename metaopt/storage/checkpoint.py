@@ -1,102 +1,120 @@
-"""Checkpoints: a snapshot at a generation's end, and a journal of the slow evaluations since. No pickles."""
+"""Checkpoints of a run's searches, from which they go on to the result of an unbroken run."""
 
-import struct
-import warnings
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
 from typing import Any
-from zipfile import BadZipFile
 
-import numpy as np
-
+from metaopt.core.arrays import Floats
 from metaopt.core.errors import InputError
-from metaopt.core.space import Values
+from metaopt.core.population import Population
+from metaopt.core.scores import Scores
 from metaopt.engine.engine import Engine
-from metaopt.engine.evaluator import Piece
-from metaopt.storage.arrays import OpaqueState, pack_arrays, unpack_arrays
+from metaopt.engine.evaluator import Evaluator
+from metaopt.engine.observers.observer import Observer
+from metaopt.storage.arrays import OpaqueState, is_packable, pack_arrays, unpack_arrays
 from metaopt.storage.files import write_atomically
+from metaopt.storage.journal import Journal
+from metaopt.storage.log import Log, warn_unsaved
 
 SNAPSHOT_SECONDS = 2.0
-WORTH_RECORDING = 5e-4  # seconds; a quicker piece is simply evaluated again
-RECORD = struct.Struct("<QIIId")  # evaluations before it, rows, checksums of its candidates and scores, the clock
+SNAPSHOT_SHARE = 0.03  # of the time, at most
 
 
-class Checkpoint:
-    """Restores an engine from `folder`, and keeps what it does from then on."""
+class Checkpoints:
+    """The main search is number 0, and those that its problem starts afterwards follow.
 
-    def __init__(self, folder: Path, engine: Engine) -> None:
-        self._snapshot, self._journal = folder / "checkpoint.npz", folder / "journal.bin"
-        self._engine, self._source = engine, engine.source
-        if self._snapshot.exists():
+    The one under way has a snapshot and a journal. The outcomes of the finished ones are in `finished.bin`.
+    `on_save` is called after the first evaluation, and with every snapshot.
+    """
+
+    def __init__(self, folder: Path, on_save: Callable[[], None]) -> None:
+        self._folder = folder
+        self._on_save = on_save
+        self._log = Log(folder / "finished.bin")
+        self._finished = {outcome["number"]: outcome for outcome in self._log.read()}
+        self._last: tuple[int, Engine, str] | None = None
+
+    def run(self, number: int, engine: Engine, evaluator: Evaluator, observers: Sequence[Observer]) -> str:
+        """Like `engine.run`, from where that search stopped."""
+        self._keep_last()
+        if outcome := self._finished.get(number):
+            engine.restore_outcome(outcome)
+            return str(outcome["stopped_by"])
+        snapshot_file, journal_file = self._files(number)
+        if snapshot_file.exists():
             try:
-                engine.restore(unpack_arrays(self._snapshot.read_bytes()))
-            except OSError, ValueError, LookupError, EOFError, BadZipFile:
-                raise InputError(f"{self._snapshot} is damaged; delete it, and the run begins again") from None
-        self._records = self._read_journal()
-        self._next_snapshot = perf_counter() + SNAPSHOT_SECONDS
-        engine.source = self._replay_or_record
-        engine.after_generation.append(self._save_if_due)
-
-    def _replay_or_record(self, values: Values, done: int) -> Iterator[Piece]:
-        while len(values) and (record := self._records.pop(done, None)):
-            checksum, seconds, scores = record
-            if zlib.crc32(values[: len(scores)].tobytes()) != checksum:
-                self._records.clear()  # the search has taken another path, as it may under a time limit
-                break
-            self._engine.set_clock(max(seconds, self._engine.clock()))
-            yield scores[:, :-1] if scores.shape[1] > 2 else scores[:, 0], scores[:, -1]
-            values, done = values[len(scores) :], done + len(scores)
-        if not len(values):
-            return
-        started = perf_counter()
-        for piece in self._source(values.copy() if self._engine.problem.rowwise else values, done):
-            rows = len(piece[0])
-            if perf_counter() - started > WORTH_RECORDING or self._engine.problem.rowwise:
-                self._append(done, values[:rows], np.column_stack(piece).astype("<f8").tobytes())
-            yield piece
-            values, done, started = values[rows:], done + rows, perf_counter()
-
-    def _append(self, done: int, values: Values, scores: bytes) -> None:
-        checksums = zlib.crc32(values.tobytes()), zlib.crc32(scores)
+                engine.restore(unpack_arrays(snapshot_file.read_bytes()))
+            except OSError, ValueError, LookupError:
+                raise InputError(f"{snapshot_file} is damaged; delete it, and the search begins again") from None
+        journal = Journal(journal_file, evaluator, engine.meter, keeps_all=engine.problem.rowwise)
+        snapshots = Snapshots(snapshot_file, engine, journal, (lambda: None) if number else self._on_save)
         try:
-            with self._journal.open("ab") as journal:
-                journal.write(RECORD.pack(done, len(values), *checksums, self._engine.clock()) + scores)
-        except OSError as error:
-            _warn(error)
+            stopped_by = engine.run(journal, [*observers, snapshots])
+        finally:
+            journal.flush()
+        self._last = number, engine, stopped_by
+        return stopped_by
 
-    def _read_journal(self) -> dict[int, tuple[int, float, Any]]:
-        content = self._journal.read_bytes() if self._journal.exists() else b""
-        width, records, at = self._engine.problem.objectives + 1, {}, 0
-        while at + RECORD.size <= len(content):
-            done, rows, candidates, checksum, seconds = RECORD.unpack_from(content, at)
-            scores = content[at + RECORD.size : at + RECORD.size + 8 * rows * width]
-            if not rows or zlib.crc32(scores) != checksum:
-                break
-            records[done] = candidates, seconds, np.frombuffer(scores, "<f8").reshape(rows, width)
-            at += RECORD.size + len(scores)
-        if at < len(content):  # a crash cut the last record short
-            write_atomically(self._journal, content[:at])
-        return records
-
-    def _save_if_due(self, engine: Engine) -> None:
-        if (started := perf_counter()) < self._next_snapshot:
+    def _keep_last(self) -> None:
+        """Put the search that finished last in the log. Most runs have only one, whose result is saved anyway."""
+        if self._last is None:
             return
-        try:
-            write_atomically(self._snapshot, pack_arrays(engine.snapshot()))
-            if max(self._records, default=-1) < engine.evaluations:
-                self._journal.unlink(missing_ok=True)
-        except OpaqueState:
-            pass  # the journal goes on from the last snapshot, or from the start, and replaying it rebuilds the state
-        except OSError as error:
-            _warn(error)
-        self._next_snapshot = perf_counter() + max(SNAPSHOT_SECONDS, 10 * (perf_counter() - started))
+        number, engine, stopped_by = self._last
+        self._last = None
+        outcome: dict[str, Any] = {"number": number, "stopped_by": stopped_by} | engine.outcome()
+        if not is_packable(outcome):
+            return
+        self._log.append(outcome if number else outcome | engine.record.snapshot())
+        files = [file for file in self._files(number) if file.exists()]
+        if files or self._log.is_due:
+            self._log.flush()
+        for file in files:
+            file.unlink()
+
+    def _files(self, number: int) -> tuple[Path, Path]:
+        tag = f"-{number}" if number else ""
+        return self._folder / f"checkpoint{tag}.npz", self._folder / f"journal{tag}.bin"
+
+    def pause(self) -> None:
+        """Write down all that has finished, as the run ends early."""
+        self._keep_last()
+        self._log.flush()
 
     def remove(self) -> None:
-        self._snapshot.unlink(missing_ok=True)
-        self._journal.unlink(missing_ok=True)
+        """Delete every file, once the result is saved."""
+        self._log.clear()
+        for file in [*self._folder.glob("checkpoint*.npz"), *self._folder.glob("journal*.bin")]:
+            file.unlink()
 
 
-def _warn(error: OSError) -> None:
-    warnings.warn(f"the run goes on, but its checkpoint cannot be saved: {error.strerror}", stacklevel=1)
+class Snapshots(Observer):
+    """Saves the engine at the end of a generation, every few seconds."""
+
+    def __init__(self, file: Path, engine: Engine, journal: Journal, on_save: Callable[[], None]) -> None:
+        self._file = file
+        self._engine = engine
+        self._journal = journal
+        self._on_save = on_save
+        self._is_fresh = True
+        self._due = perf_counter() + SNAPSHOT_SECONDS
+
+    def evaluated(self, genes: Floats, scores: Scores) -> None:
+        if self._is_fresh:
+            self._is_fresh = False
+            self._on_save()
+
+    def generation_ended(self, population: Population) -> None:
+        started = perf_counter()
+        if started < self._due:
+            return
+        try:
+            # Without a snapshot the journal goes on, and replaying it rebuilds the state.
+            with suppress(OpaqueState):
+                write_atomically(self._file, pack_arrays(self._engine.snapshot()))
+                self._journal.trim()
+        except OSError as error:
+            warn_unsaved(error)
+        self._on_save()
+        self._due = perf_counter() + max(SNAPSHOT_SECONDS, (perf_counter() - started) / SNAPSHOT_SHARE)

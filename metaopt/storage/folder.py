@@ -1,34 +1,41 @@
 """Run folders: the resolved config, what it was run with, and the result."""
 
 import csv
-import hashlib
 import json
 import platform
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from metaopt.core.component import Component
 from metaopt.core.errors import InputError
 from metaopt.core.result import Milestone, Result
 from metaopt.storage.files import csv_text, write_atomically
+from metaopt.storage.moves import find_moves, moved
+from metaopt.storage.sources import code_digest, digest, with_local_imports
 from metaopt.storage.yaml_text import yaml_text
 
-FORMAT = 1
+FORMAT = 2
 LIBRARIES = ("numpy", "scipy", "numba", "pymoo", "pgmpy", "sklearn")
 
 
 class Folder:
-    """The folder of one run or one study. `manifest.json` says which, and carries the format version."""
+    """The folder of one run or one study. `manifest.json` says which, and carries the format version.
+
+    `Folder("runs/first").result()` reads a finished run.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
         self.config = self.path / "config.yaml"
-        self._manifest, self._result = self.path / "manifest.json", self.path / "result.json"
+        self._manifest = self.path / "manifest.json"
+        self._result = self.path / "result.json"
 
     @classmethod
     def new(cls, stem: str) -> Folder:
@@ -64,10 +71,12 @@ class Folder:
 
     @property
     def is_begun(self) -> bool:
+        """Whether a run or a study has been recorded here."""
         return self._manifest.exists()
 
     @property
     def is_finished(self) -> bool:
+        """Whether the folder holds the result of a run."""
         return self._result.exists()
 
     def begin(self, kind: str, config: dict[str, Any], files: Iterable[Path], **more: Any) -> None:
@@ -79,12 +88,14 @@ class Folder:
     def record(self, kind: str, config: dict[str, Any], files: Iterable[Path], **more: Any) -> None:
         """Write down the resolved config, the contents of the `files` that it depends on, and any `more`."""
         versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
+        files = with_local_imports(files)
         manifest = {
             "format": FORMAT,
             "kind": kind,
             "versions": {"metaopt": version("metaopt-framework"), "python": platform.python_version()} | versions,
             "config": config,
-            "files": {str(file.resolve()): digest(file) for file in files},
+            "files": {str(file): digest(file) for file in files},
+            "code": {str(file): code for file in files if (code := code_digest(file))},
             **more,
         }
         try:
@@ -94,6 +105,19 @@ class Folder:
             raise InputError(f"{self.path} cannot be written: {error.strerror}") from None
 
     def manifest(self) -> dict[str, Any]:
+        """What was recorded. If the project has moved since, its paths lead to the new place."""
+        manifest: dict[str, Any] = moved(self._stored_manifest(), self.moves())
+        return manifest
+
+    def moves(self) -> dict[str, str]:
+        """The old and new places of folders that have moved together with this one."""
+        manifest = self._stored_manifest()
+        files = manifest.get("files", {})
+        if manifest.get("source"):
+            files[manifest["source"]] = manifest["source_digest"]
+        return find_moves(self.path, files, partial(_is_unchanged, manifest))
+
+    def _stored_manifest(self) -> dict[str, Any]:
         try:
             manifest: dict[str, Any] = json.loads(self._manifest.read_bytes())
             is_newer = manifest["format"] > FORMAT
@@ -103,13 +127,24 @@ class Folder:
             raise InputError(f"{self.path} was written by a newer metaopt; upgrade to open it")
         return manifest
 
+    def upgraded(self, entry: Any, component: Component) -> Any:
+        """An `entry` of the recorded config as today's format writes it, given the `component` it may stand for."""
+        manifest = self._stored_manifest()
+        if manifest["format"] > 1:
+            return entry
+        from metaopt.storage.version_1 import upgraded_entry
+
+        return upgraded_entry(entry, component, manifest)
+
     def check_files(self) -> None:
-        """Refuse to go on if a file that the work depends on has changed."""
-        for name, recorded in self.manifest()["files"].items():
-            if Path(name).exists() and digest(Path(name)) != recorded:
+        """Refuse to go on if a file that the work depends on has changed, other than in its comments."""
+        manifest = self.manifest()
+        for name in manifest["files"]:
+            if Path(name).exists() and not _is_unchanged(manifest, name, Path(name)):
                 raise InputError(f"{name} has changed since {self.path} was begun; restore it, or start a new run")
 
     def save(self, result: Result) -> None:
+        """Write a result, with its history and its problem's files."""
         for name, content in result.files.items():
             write_atomically(self.path / name, content)
         write_atomically(self.path / "history.csv", csv_text(Milestone._fields, result.history))
@@ -123,11 +158,22 @@ class Folder:
         try:
             _, *rows = csv.reader((self.path / "history.csv").read_text().splitlines())
             history = [Milestone(float(spent), int(turn), float(time), float(best)) for spent, turn, time, best in rows]
-            return Result(**json.loads(self._result.read_bytes()), history=history)
-        except (OSError, ValueError, TypeError) as error:
+            fields = json.loads(self._result.read_bytes())
+            for entry in [fields, *fields["top"], *fields["front"]]:
+                entry["value"] = _number(entry["value"])
+            return Result(**fields, history=history)
+        except (OSError, ValueError, TypeError, LookupError) as error:
             raise InputError(f"the result in {self.path} is damaged: {error}") from None
 
 
-def digest(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
+def _number(value: Any) -> Any:
+    """A stored value, whose infinities are text."""
+    if isinstance(value, list):
+        return list(map(_number, value))
+    return float(value) if isinstance(value, str) else value
+
+
+def _is_unchanged(manifest: dict[str, Any], name: str, file: Path) -> bool:
+    """Whether `file` holds what the manifest recorded under `name`."""
+    code = manifest.get("code", {}).get(name)
+    return digest(file) == manifest["files"][name] or (code is not None and code_digest(file) == code)

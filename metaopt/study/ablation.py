@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from metaopt.config import registry
 from metaopt.config.loading import ConfigSource
+from metaopt.core import catalog
 from metaopt.core.errors import InputError
 from metaopt.core.operator import Operator
 from metaopt.core.recipe import Recipe
@@ -75,7 +75,7 @@ def _without(recipe: Recipe, place: Place, operator: Operator) -> Recipe:
     try:
         return edited(recipe, place, steps)
     except ValueError:  # its holder counts its steps, so one stays that only runs these
-        return edited(recipe, place, [registry.load("operator", "sequence")(steps=steps)])
+        return edited(recipe, place, [catalog.load("operator", "sequence")(steps=steps)])
 
 
 def _off_values(operator: Operator) -> Iterator[tuple[str, bool | float]]:

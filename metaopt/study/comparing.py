@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from metaopt.config.loading import ConfigSource, Loaded, load_config
 from metaopt.core.errors import InputError
-from metaopt.storage.folder import Folder, digest
+from metaopt.storage.folder import Folder
+from metaopt.storage.sources import digest
 from metaopt.study.analysis.comparison import Comparison
 from metaopt.study.execute.journal import JOURNAL, Journal
 from metaopt.study.execute.pools import Lost, Pool, open_pool

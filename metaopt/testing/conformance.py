@@ -12,10 +12,10 @@ from hypothesis import HealthCheck, Phase, Verbosity, given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
 
-from metaopt.config import registry
 from metaopt.config.loading import RunConfig, load_config
 from metaopt.config.local_plugins import load_plugin
 from metaopt.config.reference import KINDS
+from metaopt.core import catalog
 from metaopt.core.component import Component
 from metaopt.core.errors import unknown
 from metaopt.core.operator import Operator
@@ -42,7 +42,7 @@ class Check:
 
     @property
     def name(self) -> str:
-        return registry.kebab_case(self.rule.__name__)
+        return catalog.kebab_case(self.rule.__name__)
 
     def __str__(self) -> str:
         return f"{self.title}: {self.name}"
@@ -105,19 +105,19 @@ def _components(subject: Any) -> dict[str, Any]:
     if subject is not None and Path(subject).suffix == ".py" and Path(subject).is_file():
         load_plugin(path := Path(subject).resolve())
         subject = str(path)
-    claims = [(kind, name, plugins) for kind in KINDS for name, plugins in sorted(registry.claims()[kind].items())]
+    claims = [(kind, name, plugins) for kind in KINDS for name, plugins in sorted(catalog.claims()[kind].items())]
     # A plugin answers to its entry point's name and to its distribution's.
     aliases = [
         {name, *plugins, *(part for plugin in plugins for part in plugin.split(":"))} for _, name, plugins in claims
     ]
     found = {
-        f"{kind} {name}": registry.load(kind, name)
+        f"{kind} {name}": catalog.load(kind, name)
         for (kind, name, _), names in zip(claims, aliases, strict=True)
         if subject is None or subject in names
     }
-    readers: dict[registry.Kind, Callable[[Any], Any]] = {"recipe": read_optimizer, "problem": read_problem}
+    readers: dict[catalog.Kind, Callable[[Any], Any]] = {"recipe": read_optimizer, "problem": read_problem}
     for kind, read in readers.items():  # a member of a family, such as pymoo:DE or pymoo:zdt1
-        if not found and subject.partition(":")[0] in registry.names(kind):
+        if not found and subject.partition(":")[0] in catalog.names(kind):
             with suppress(ValueError):
                 found = {f"{kind} {subject}": read(subject)}
     if not found:

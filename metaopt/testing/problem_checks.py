@@ -8,9 +8,8 @@ import cloudpickle
 import numpy as np
 
 from metaopt.core.arrays import Floats
-from metaopt.core.problem import Problem, ProblemSpec
+from metaopt.core.problem import Problem, ProblemSpec, score
 from metaopt.core.space import Values
-from metaopt.engine.evaluator import score
 from metaopt.testing.search_checks import assert_in_space, guarding_global_random
 
 
@@ -79,7 +78,8 @@ PROBLEM_CHECKS: list[Callable[[Any], None]] = [
 
 
 def _scores(problem: Problem, values: Values) -> Floats:
-    return np.column_stack(score(problem, values.copy()))
+    scores = score(problem, values.copy())
+    return np.column_stack([scores.objectives, scores.violation])
 
 
 def _agree(first: Floats, second: Floats) -> bool:

@@ -11,13 +11,15 @@ from unittest import mock
 import numpy as np
 from hypothesis import reject
 
+from metaopt.core.population import Population
+from metaopt.core.problem import score
 from metaopt.core.space import Space, Values
 from metaopt.core.variables import Real
 from metaopt.engine.engine import Engine
-from metaopt.engine.evaluator import score
+from metaopt.engine.observers.observer import Observer
 from metaopt.storage.arrays import OpaqueState, pack_arrays, unpack_arrays
 from metaopt.testing.strategies import Landscape, RandomNetwork
-from metaopt.testing.trial import InputChanged, Trace, Trial
+from metaopt.testing.trial import InputChanged, Trace, Trial, trace
 
 
 def input_unchanged(trial: Trial) -> None:
@@ -64,20 +66,23 @@ def budget_exact(trial: Trial) -> None:
 
 def best_reported(trial: Trial) -> None:
     """Do not write into the arrays of `context.best`, or of a population that `context.evaluate` returned."""
-    trace, problem = trial.run(), trial.problem
-    cost = (trace.value * problem.signs).reshape(len(trace.value), problem.objectives)
+    run = trial.run()
+    result = run.result
+    problem = trial.problem
+    cost = (run.value * problem.signs).reshape(len(run.value), problem.objectives)
     is_failed = np.isnan(cost).any(axis=1)
-    feasible = cost[(trace.violation == 0) & ~is_failed]
-    assert trace.result.failed == is_failed.sum(), "NaN was miscounted"
-    assert trace.result.feasible == bool(len(feasible)), "feasibility was misreported"
+    feasible = cost[(run.violation == 0) & ~is_failed]
+    assert result.failed == is_failed.sum(), "NaN was miscounted"
+    assert result.feasible == bool(len(feasible)), "feasibility was misreported"
     if not len(feasible):
         return
-    entries = trace.result.front or trace.result.top
-    again, violation = score(problem, np.array([problem.space.row(entry["solution"]) for entry in entries]))
-    assert again.tolist() == [entry["value"] for entry in entries], "a reported value differs on evaluating it again"
-    assert not violation.any(), "an infeasible solution was reported"
+    entries = result.front or result.top
+    again = score(problem, np.array([problem.space.row(entry["solution"]) for entry in entries]))
+    is_same = again.objectives.tolist() == [entry["value"] for entry in entries]
+    assert is_same, "a reported value differs on evaluating it again"
+    assert not again.violation.any(), "an infeasible solution was reported"
     undominated = {tuple(row) for row in feasible if not ((feasible <= row).all(1) & (feasible < row).any(1)).any()}
-    reported = np.reshape(again * problem.signs, (len(entries), -1))[: None if trace.result.front else 1]
+    reported = np.reshape(again.objectives * problem.signs, (len(entries), -1))[: None if result.front else 1]
     assert set(map(tuple, reported)) == undominated, "the reported best is not the best that was evaluated"
 
 
@@ -89,18 +94,28 @@ def global_random_untouched(trial: Trial) -> None:
 
 def resumable(trial: Trial) -> None:
     """Keep all that outlasts a step in `context.state`, and nothing on the operator, its class or its module."""
-    snapshots: list[bytes] = []
-
-    def save(engine: Engine) -> None:
-        if len(snapshots) < 3:
-            with suppress(OpaqueState):  # such state is rebuilt by a replay, which needs only `repeatable`
-                snapshots.append(pack_arrays(engine.snapshot()))
-
-    whole = trial.run(attach=lambda engine: engine.after_generation.append(save))
-    for snapshot in snapshots[-1:]:
-        rest = trial.run(attach=lambda engine, saved=snapshot: engine.restore(unpack_arrays(saved)))  # type: ignore[misc]
+    search = trial.search()
+    saver = _Saver(search.engine)
+    whole = trace(search, [saver])
+    for snapshot in saver.snapshots[-1:]:
+        resumed = trial.search()
+        resumed.engine.restore(unpack_arrays(snapshot))
+        rest = trace(resumed)
         is_same = np.array_equal(rest.values, whole.values[len(whole.values) - len(rest.values) :])
         assert is_same and _outcome(rest) == _outcome(whole), "a resumed run took another path"
+
+
+class _Saver(Observer):
+    """Takes snapshots after the first generations."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.snapshots: list[bytes] = []
+
+    def generation_ended(self, population: Population) -> None:
+        if len(self.snapshots) < 3:
+            with suppress(OpaqueState):  # such state is rebuilt by a replay, which needs only `repeatable`
+                self.snapshots.append(pack_arrays(self.engine.snapshot()))
 
 
 def repeatable(trial: Trial) -> None:
@@ -112,7 +127,8 @@ def direction_and_scale_free(trial: Trial) -> None:
     """Work on `genes`, `cost` and `violation` alone; the engine has already taken out direction and bounds."""
     if not isinstance(trial.source, Landscape):
         reject()
-    space, values = trial.source.space, trial.run().values
+    space = trial.source.space
+    values = trial.run().values
     assert np.array_equal(trial.run(replace(trial.source, sign=-1)).values, values), "maximising -f took another path"
     boxes = {
         name: v for name, v in space.variables.items() if isinstance(v, Real) and not v.log and name not in space.fixed
@@ -157,5 +173,5 @@ def _error_of(trial: Trial) -> Exception | None:
     return None
 
 
-def _outcome(trace: Trace) -> tuple[Any, ...]:
-    return trace.result.top, trace.result.front, trace.result.evaluations, trace.result.generations
+def _outcome(run: Trace) -> tuple[Any, ...]:
+    return run.result.top, run.result.front, run.result.evaluations, run.result.generations

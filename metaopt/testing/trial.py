@@ -1,9 +1,8 @@
 """One small run of an operator or a recipe, with everything that it evaluates written down."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from hypothesis import reject
@@ -14,14 +13,17 @@ from metaopt.core.arrays import Floats
 from metaopt.core.budget import Budget
 from metaopt.core.context import Context
 from metaopt.core.errors import InputError
+from metaopt.core.evaluations import Evaluations
 from metaopt.core.operator import Operator
 from metaopt.core.population import Population
 from metaopt.core.problem import Problem
 from metaopt.core.recipe import Optimizer, Recipe
 from metaopt.core.result import Result
+from metaopt.core.scores import Scores
 from metaopt.core.space import Values
-from metaopt.engine.engine import Engine
-from metaopt.engine.evaluator import Piece
+from metaopt.engine.evaluator import InProcess
+from metaopt.engine.observers.observer import Observer
+from metaopt.engine.result import result_of
 from metaopt.testing.strategies import Landscape, RandomNetwork
 
 
@@ -51,7 +53,8 @@ class Watched(Operator):
             columns = {name: getattr(population, name) for name in ("genes", "cost", "violation", "pending")}
             return {name: column.tobytes() for name, column in (columns | population.memory).items()}
 
-        before, after = contents(), context.run([self.inner], population)
+        before = contents()
+        after = context.run([self.inner], population)
         if changed := [name for name, content in contents().items() if content != before.get(name)]:
             raise InputChanged(changed[0])
         return after
@@ -89,28 +92,28 @@ class Trial:
             return Recipe(population=self.population, steps=[Watched(inner=subject), Jitter(), Watched(inner=subject)])
         return subject.replace(population=self.population) if isinstance(subject, Recipe) else subject
 
-    def run(self, problem: Problem | None = None, attach: Callable[[Engine], None] | None = None) -> Trace:
+    def search(self, problem: Problem | None = None, record: Evaluations | None = None) -> Search:
+        budget = Budget(evaluations=self.evaluations)
         try:
-            search = Search(
-                problem or self.problem, self.optimizer(), Budget(evaluations=self.evaluations), self.seed, 3
-            )
+            return Search(problem or self.problem, self.optimizer(), budget, self.seed, top=3, record=record)
         except InputError:
             reject()  # it may refuse a problem before the run
-        batches: list[tuple[Any, ...]] = []
 
-        def record(engine: Engine) -> None:
-            source = engine.source
+    def run(self, problem: Problem | None = None) -> Trace:
+        return trace(self.search(problem))
 
-            def recorded(values: Values, done: int) -> Iterator[Piece]:
-                for piece in source(values, done):
-                    batches.append((values[: len(piece[0])].copy(), *piece))
-                    values = values[len(piece[0]) :]
-                    yield piece
 
-            engine.source = recorded
-            if attach:
-                attach(engine)
+def trace(search: Search, observers: Sequence[Observer] = ()) -> Trace:
+    """Run a search, and watch its calls of the objective from outside the engine."""
+    engine = search.engine
+    evaluator = InProcess(engine.problem)
+    nothing = engine.record.evaluations()[:0]
+    calls = [(nothing.values, nothing.scores.objectives, nothing.scores.violation)]
 
-        result, space = search.run(attach=record), search.engine.problem.space
-        nothing = space.template[None][:0], search.engine.empty.cost, np.empty(0)
-        return Trace(result, *map(np.concatenate, zip(nothing, *batches, strict=True)))
+    def watched(values: Values) -> Iterator[tuple[int, Scores]]:
+        for start, scores in evaluator(values.copy()):
+            calls.append((values[start : start + len(scores)], scores.objectives, scores.violation))
+            yield start, scores
+
+    result = result_of(engine, engine.run(watched, observers))
+    return Trace(result, *map(np.concatenate, zip(*calls, strict=True)))

@@ -14,7 +14,7 @@ import yaml
 
 from metaopt.cli.main import main
 from metaopt.cli.templates import STARTERS, workflows
-from metaopt.config import registry
+from metaopt.core import catalog
 
 ROOT = Path(__file__).parents[2]
 METAOPT = [sys.executable, "-m", "metaopt"]
@@ -122,7 +122,7 @@ def test_a_run_on_asia_imports_no_heavy_library(optimizer):
 def test_list_and_describe_cover_everything(capfd):
     assert main(["list"]) == 0
     listed = capfd.readouterr().out
-    for name in (name for kind in ("recipe", "problem", "operator") for name in registry.names(kind)):
+    for name in (name for kind in ("recipe", "problem", "operator") for name in catalog.names(kind)):
         assert f"\n  {name} " in listed
         assert main(["describe", name]) == 0
     described = capfd.readouterr().out

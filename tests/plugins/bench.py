@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metaopt import Budget, Context, Population, Problem, Recipe
+from metaopt import Budget, Population, Problem, Recipe
 from metaopt.engine.engine import Engine
 
 
@@ -12,8 +12,8 @@ class Bench(Problem):
     def __init__(self, space, function=lambda values: values.sum(axis=1), ideal=None, progress=0):
         self.space, self.function, self.ideal, self.batches = space, function, ideal, []
         self.engine = Engine(self, Recipe(steps=[]), Budget(generations=100), seed=0)
-        self.engine.generation = round(100 * progress)
-        self.context = Context(self.engine)
+        self.engine.meter.generation = round(100 * progress)
+        self.context = self.engine.context()
 
     def evaluate(self, values):
         self.batches.append(values)
@@ -23,7 +23,7 @@ class Bench(Problem):
         """An evaluated population of these genes, or of so many random individuals."""
         if isinstance(genes, int):
             return self.context.start(genes)
-        return self.context.evaluate(self.engine.empty.spawn(np.array(genes, float)))
+        return self.context.evaluate(self.context.record(0).spawn(np.array(genes, float)))
 
     def apply(self, operator, population):
         population = population if isinstance(population, Population) else self.start(population)

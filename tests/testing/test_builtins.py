@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from metaopt import Recipe
 from metaopt.cli.templates import STARTERS
-from metaopt.config import registry
+from metaopt.core import catalog
 from metaopt.testing import checks, networks, problems
 from metaopt.testing.search_checks import SEARCH_CHECKS, evidence_kept
 from metaopt.testing.strategies import seeds
@@ -22,12 +22,12 @@ NEED_FILES = {
     "surrogate": EXAMPLES / "surrogate-limit.yaml",
     "program": EXAMPLES / "program.yaml",
 }
-OPERATORS = registry.load_all("operator")
+OPERATORS = catalog.load_all("operator")
 WRAPPERS = sorted(name for name, kind in OPERATORS.items() if "steps" in kind.model_fields)
 MOVES = sorted(set(OPERATORS) - set(WRAPPERS))
 
 
-@pytest.mark.parametrize("name", sorted({*registry.names("recipe"), *OPERATORS}))
+@pytest.mark.parametrize("name", sorted({*catalog.names("recipe"), *OPERATORS}))
 def test_evidence_is_kept_on_random_networks(name):
     subject = checks(name)[0].subject
     if isinstance(subject, type):

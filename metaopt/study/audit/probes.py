@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from metaopt.api.functions import FunctionProblem
+from metaopt.api.function_problem import FunctionProblem
 from metaopt.api.search import Search
 from metaopt.core.arrays import Floats
 from metaopt.core.budget import Budget

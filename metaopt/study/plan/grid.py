@@ -77,7 +77,7 @@ class Grid:
             engine = Search(problem, optimizer, case.budget or self.config.budget, 0, self.config.top).engine
         except InputError as error:
             raise InputError(f"on {case.label}: {error}") from None
-        return Setup(engine.recipe, engine.budget, engine.prior is not None)
+        return Setup(engine.recipe, engine.meter.budget, engine.prior is not None)
 
     def sole_recipe(self, column: int) -> Recipe:
         """The recipe that one of the optimizers stands for on all the problems."""

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from metaopt.config import registry
 from metaopt.config.loading import Config, load_config
+from metaopt.core import catalog
 from metaopt.core.errors import InputError
 from metaopt.core.problem import ProblemEntry, ProblemSpec
 from metaopt.core.result import Entry, Result
@@ -76,8 +76,8 @@ def _some_solutions(result: Result) -> list[Entry]:
 def _problem_figures(folder: Folder, result: Result, plugins: bool) -> dict[str, Figure]:
     config = folder.manifest()["config"]
     name = config["problem"]["name"]
-    if name in registry.names("problem"):
-        if registry.load("problem", name).figures is ProblemSpec.figures:
+    if name in catalog.names("problem"):
+        if catalog.load("problem", name).figures is ProblemSpec.figures:
             return {}  # without reading its files, which may be Python
     elif name.startswith("<Python "):
         return {}

@@ -114,15 +114,13 @@ def test_the_scale_of_costs_is_immaterial():
 def test_a_resumed_search_equals_the_whole_one():
     problem, budget, snapshots = ising_grid(25, 10, seed=2), Budget(evaluations=20_000), []
 
-    def save(engine):
-        engine.after_generation.append(lambda engine: snapshots.append(pack_arrays(engine.snapshot())))
-
-    whole = Search(problem, SEARCH_ONLY, budget, 5, 3).run(attach=save)
+    search = Search(problem, SEARCH_ONLY, budget, 5, 3)
+    whole = search.run(callback=lambda _: snapshots.append(pack_arrays(search.engine.snapshot())))
     assert 19_000 < whole.evaluations + whole.work <= 20_000 and len(snapshots) > 45  # past a restart
     for snapshot in (snapshots[0], snapshots[len(snapshots) // 2]):
-        state = unpack_arrays(snapshot)
-        again = Search(problem, SEARCH_ONLY, budget, 5, 3).run(attach=lambda engine, state=state: engine.restore(state))
-        assert outcome(again) == outcome(whole)
+        again = Search(problem, SEARCH_ONLY, budget, 5, 3)
+        again.engine.restore(unpack_arrays(snapshot))
+        assert outcome(again.run()) == outcome(whole)
 
 
 def test_an_exact_solution_is_held_to_the_budget():

@@ -75,7 +75,7 @@ def test_a_local_plugin_draws_only_when_it_is_allowed_to(tmp_path, plugin):
     metaopt.run({"plugins": plugin, "problem": "bowl", "optimizer": "de", "budget": {"evaluations": 60}}, tmp_path)
     assert "bowl&#39;s own figure" in metaopt.report(tmp_path, plugins=True).read_text()
     code = (
-        "import metaopt, sys; metaopt.report(sys.argv[1]);assert 'bowl' not in metaopt.config.registry.names('problem')"
+        "import metaopt, sys; metaopt.report(sys.argv[1]);assert 'bowl' not in metaopt.core.catalog.names('problem')"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
     assert "--plugins" in (tmp_path / "report.html").read_text()

@@ -1,4 +1,5 @@
 import errno
+import itertools
 import json
 import random
 import subprocess
@@ -20,11 +21,12 @@ class Fragile:
     """An objective that crashes at the given calls."""
 
     def __init__(self, *crashes):
-        self.calls, self.crashes = 0, list(crashes)  # a list is no part of its fingerprint
+        self.calls = 0
+        self.fates = (call in crashes for call in itertools.count(1))  # like a power cut, no part of its fingerprint
 
     def __call__(self, x):
         self.calls += 1
-        if self.calls in self.crashes:
+        if next(self.fates):
             raise ZeroDivisionError
         return np.abs(x - 1).sum()
 

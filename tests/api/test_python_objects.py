@@ -121,7 +121,7 @@ def test_failed_repeats_of_a_noisy_objective_do_not_cost_its_answer():
     [
         ({"optimizer": {"name": "keep-better", "steps": "mutation"}}, "is an operator"),
         ({"optimizer": {"name": "pymoo:CMAES", "options": {"x0": [1, 1, 1]}}}, "x0 cannot hold points"),
-        ({"repeats": 5, "target": 0}, "no noise"),
+        ({"repeats": 5, "target": 0}, "by luck"),
         ({"workers": -1}, "whole number from 1"),
         ({"population": 20}, "belongs to the optimizer"),
         ({"constraints": {"type": "ineq", "fun": sum}}, "as a function"),

@@ -240,7 +240,7 @@ def test_ask_and_tell_take_the_path_of_minimize(optimizer):
 def test_a_wrong_tell_loses_nothing_and_a_search_can_be_left_early():
     search = AskTell(Space({"n": Integer(0, 99)}), "de", direction="maximize", seed=0)
     values = [candidate["n"] for candidate in search.ask()]
-    with pytest.raises(InputError, match="50 candidates were asked"):
+    with pytest.raises(InputError, match=f"{len(values)} candidates were asked"):
         search.tell(values[1:])
     search.tell(values)
     assert (search.result().value, search.result().stopped_by) == (max(values), "closed")

@@ -1,0 +1,1 @@
+"""What stands beside the gate and the loop, and is told what they do."""
