@@ -12,7 +12,7 @@ from metaopt.core.problem import Problem
 from metaopt.core.recipe import read_optimizer
 from metaopt.core.result import Result
 from metaopt.core.space import Values
-from metaopt.engine.engine import Engine
+from metaopt.engine.engine import Engine, Outset
 from metaopt.engine.observers.callback import Callback, Caller
 from metaopt.engine.result import result_of
 from metaopt.engine.seeds import FOLLOW_UP, draw_seed, stream
@@ -65,7 +65,8 @@ class Search:
         recipe = self.optimizer.recipe(problem, budget)
         if recipe.name != self.optimizer.name:
             self.notes.append(f"{self.optimizer.name} picked {recipe.name}: {recipe.about.splitlines()[0]}")
-        self.engine = Engine(problem, recipe, budget, draw_seed() if seed is None else seed, top, record, points)
+        seed = draw_seed() if seed is None else seed
+        self.engine = Engine(problem, recipe, budget, seed, top, Outset(record, points))
 
     def run(self, workers: int = 1, callback: Callback | None = None) -> Result:
         """Search on so many processes, calling `callback` after each generation, and let the problem conclude."""

@@ -26,6 +26,7 @@ class Context(Protocol):
         budget: The limits of the search.
         space: The variables as the genes see them: all real when the recipe searches through the prior.
         top: The number of distinct solutions that the user asked for.
+        under_way: The genes of points that are being evaluated elsewhere, as in an asynchronous search.
         decode: From genes to the problem's values.
         encode: From the problem's values to genes.
         state: What this place remembers, for a quick operator; see `state_as`.
@@ -40,6 +41,7 @@ class Context(Protocol):
     budget: Budget
     space: Space
     top: int
+    under_way: Floats
     decode: Callable[[Floats], Values]
     encode: Callable[[Values], Floats]
     state: dict[str, Any]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -31,22 +32,24 @@ from metaopt.engine.repeats import Repeats, repeats_are_likely
 from metaopt.engine.seeds import LABELS, OPERATORS, stream
 
 
-class Engine:
-    """Runs `recipe` on `problem` within a finite `budget`.
+@dataclass(frozen=True)
+class Outset:
+    """What a search is given to start from."""
 
-    It starts from the `known` evaluations, which cost nothing, and from the `points`, which it evaluates first.
-    """
+    known: Evaluations | None = None  # they cost nothing
+    points: Values | None = None  # they are evaluated first
+    under_way: Values | None = None  # they are being evaluated elsewhere
+    attempt: int = 0  # tells searches apart that have the same seed and the same points
+
+
+class Engine:
+    """Runs `recipe` on `problem` within a finite `budget`."""
 
     def __init__(
-        self,
-        problem: Problem,
-        recipe: Recipe,
-        budget: Budget,
-        seed: int,
-        top: int = 1,
-        known: Evaluations | None = None,
-        points: Values | None = None,
+        self, problem: Problem, recipe: Recipe, budget: Budget, seed: int, top: int = 1, outset: Outset | None = None
     ) -> None:
+        outset = outset or Outset()
+        known = outset.known
         self.problem = problem
         self.recipe = recipe
         self.seed = seed
@@ -60,7 +63,9 @@ class Engine:
         coding: Coding = self.prior if recipe.prior and self.prior is not None else space
 
         inherited = len(known or ())
-        outside = [rows for rows in (known and known.values, points) if isinstance(rows, np.ndarray) and len(rows)]
+        outside = [
+            rows for rows in (known and known.values, outset.points) if isinstance(rows, np.ndarray) and len(rows)
+        ]
         given_genes = np.empty((0, space.dimension))
         if outside:
             coding = Pinned(coding, np.concatenate(outside))
@@ -86,6 +91,9 @@ class Engine:
         if problem.repeats == 1 and (inherited or repeats_are_likely(problem)):
             self._repeats = Repeats(self.record, inherited, grows=repeats_are_likely(problem))
 
+        under_way = given_genes[:0] if outset.under_way is None else coding.encode(outset.under_way)
+        begun = len(given) + len(under_way)
+
         self.states: dict[str, dict[str, Any]] = {}
         self._rng = stream(seed, OPERATORS)
         self._surroundings = Surroundings(
@@ -96,6 +104,8 @@ class Engine:
             rng=self._rng,
             top=top,
             given=given,
+            under_way=under_way,
+            continuation=stream(seed, OPERATORS, begun, outset.attempt) if begun else None,
             states=self.states,
             meter=self.meter,
             record=self.record,
@@ -107,14 +117,22 @@ class Engine:
         """Search until something ends it, and return what did. By default, candidates are evaluated here."""
         audience = self._audience(observers)
         gate = self._gate(evaluator, audience)
+        stopped_by = self._loop_until_stopped(gate, audience)
+        for tell in audience.search_ended:
+            tell(self.loop.population, gate.measure)
+        return stopped_by
+
+    def search(self, evaluator: Evaluator) -> str:
+        """Like `run`, without the measurements that settle a noisy answer."""
+        audience = self._audience(())
+        return self._loop_until_stopped(self._gate(evaluator, audience), audience)
+
+    def _loop_until_stopped(self, gate: Gate, audience: Audience) -> str:
         self.profiler.skip()
         try:
             self.loop.run(Place(self._surroundings, gate), audience)
         except Stop as stop:
-            stopped_by = str(stop)
-        for tell in audience.search_ended:
-            tell(self.loop.population, gate.measure)
-        return stopped_by
+            return str(stop)
 
     def context(self) -> Context:
         """A context in which to apply operators by hand."""

@@ -36,6 +36,8 @@ class Surroundings:
     rng: Generator
     top: int
     given: Population  # the points that the search was given to start from, best first
+    under_way: Floats
+    continuation: Generator | None  # takes over from `rng` after the start, if the search goes on from other points
     states: dict[str, dict[str, Any]]  # by place, and "shared", "findings" and "notes"
     meter: Meter
     record: Record
@@ -59,6 +61,7 @@ class Place(Context):
         self.budget = search.meter.budget
         self.space = search.space
         self.top = search.top
+        self.under_way = search.under_way
         self.decode = search.record.coding.decode
         self.encode = search.record.coding.encode
         self.state = search.states.setdefault(path, {})
@@ -135,8 +138,11 @@ class Place(Context):
         given = self._search.given
         uniform = self.rng.random((size, self.space.dimension))
         population = self.run(start, given.spawn(uniform if start else self.draw(uniform)), "start")
-        if len(given) and not self.generation:  # a restart begins afresh
-            population = given[: max(len(population), given.pending.sum())].join(population[len(given) :])
+        continuation = self._search.continuation
+        if continuation and not self.generation:  # a restart begins afresh
+            rest = population[len(given) + len(self.under_way) :]
+            population = given[: max(len(population), given.pending.sum())].join(rest)
+            self.rng.bit_generator.state = continuation.bit_generator.state
         return self.evaluate(population)
 
     def forget(self) -> None:

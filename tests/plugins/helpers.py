@@ -71,5 +71,5 @@ def solved(problem, optimizer, evaluations):
 def populations(problem, steps, size, generations):
     """The states of the population after each generation."""
     search, seen = Search(problem, Recipe(population=size, steps=steps), Budget(generations=generations), 0, 2), []
-    search.run(callback=lambda status: seen.append(search.engine.coding.decode(status.population.genes)))
+    search.run(callback=lambda status: seen.append(search.engine.record.coding.decode(status.population.genes)))
     return seen

@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import ValidationInfo
 
-from metaopt.config import registry
 from metaopt.config.loading import is_recipe_file, read_recipe_file
 from metaopt.config.reference import brief
+from metaopt.core import catalog
 from metaopt.core.component import locate, plain_errors
 from metaopt.core.errors import InputError
 from metaopt.core.problem import Given, Problem, read_problem
@@ -39,7 +39,7 @@ def _read_case(info: ValidationInfo, entry: Any, point: Point) -> Draft[Case]:
     if isinstance(entry, Mapping):
         entry = {**entry, **point}
         is_object = isinstance(entry.get("name"), Problem)
-        for_problem = () if is_object else registry.lookup("problem", entry)[1].model_fields
+        for_problem = () if is_object else catalog.lookup("problem", entry)[1].model_fields
         for_study = {
             key: entry.pop(key) for key in (*Case.remarks, "budget") if key in entry and key not in for_problem
         }

@@ -55,7 +55,13 @@ class Objective:
         if key not in self._known:
             self._evaluate(np.atleast_2d(x))
         point = self._known[key]
-        return point if self.units is None else Point(*map(np.divide, point, self.units, strict=True))
+        if self.units is None:
+            return point
+        return Point(
+            point.cost / self.units.cost,
+            point.inequalities / self.units.inequalities,
+            point.equalities / self.units.equalities,
+        )
 
     def map(self, function: Callable[[Floats], Any], points: Iterable[Floats]) -> list[Any]:
         """Like the built-in `map`, but new points are first evaluated as one batch, which workers can share."""

@@ -74,9 +74,7 @@ def test_the_report_of_a_run_has_its_problems_figures(opened, tmp_path):
 def test_a_local_plugin_draws_only_when_it_is_allowed_to(tmp_path, plugin):
     metaopt.run({"plugins": plugin, "problem": "bowl", "optimizer": "de", "budget": {"evaluations": 60}}, tmp_path)
     assert "bowl&#39;s own figure" in metaopt.report(tmp_path, plugins=True).read_text()
-    code = (
-        "import metaopt, sys; metaopt.report(sys.argv[1]);assert 'bowl' not in metaopt.core.catalog.names('problem')"
-    )
+    code = "import metaopt, sys; metaopt.report(sys.argv[1]);assert 'bowl' not in metaopt.core.catalog.names('problem')"
     subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
     assert "--plugins" in (tmp_path / "report.html").read_text()
 
