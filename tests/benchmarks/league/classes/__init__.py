@@ -1,0 +1,1 @@
+"""One file for each class of problem. Each defines `CLASS`, a `ProblemClass`."""
