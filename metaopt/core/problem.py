@@ -42,6 +42,7 @@ class Problem:
     slow = False  # whether a row costs more than looking it up in the record, as it does in any row-wise problem
     repeats = 1  # above 1, the objective is noisy, and the result is a mean of so many fresh evaluations
     optimum: float | None = None  # the best value, if it is known; for reports, never for the search
+    precision = 0.0  # by the rules of a suite, a smaller distance to the optimum counts as 0; for reports too
     ideal: float | None = None  # the natural end of the scale, such as 0 for the logarithm of a probability
     reference: Sequence[float] | None = None  # the corner from which a front's hypervolume is measured
     suggested_budget: Budget | None = None  # a few seconds' work, never stated in time
@@ -58,6 +59,13 @@ class Problem:
         """A map from the unit cube, one gene per gene of `space`, to plausible points.
 
         `space` is the problem's own, with this run's shuffled `labels`.
+        """
+        return None
+
+    def true_front(self) -> Floats | None:
+        """Points spread over the Pareto front, if it is known: a row each, as `evaluate` would give their objectives.
+
+        They are for reports, such as a study's IGD+, and never for the search.
         """
         return None
 

@@ -90,6 +90,12 @@ class FromPymoo(Problem):
         equalities = out["H"] if self.original.n_eq_constr else None
         return Scores(out["F"], constraints, equalities, TOLERANCE)
 
+    def true_front(self) -> Floats | None:
+        """The front of a ZDT, DTLZ or WFG problem, where it has a closed form."""
+        from metaopt_problems.suites.true_fronts import true_front
+
+        return true_front(self.original)
+
 
 def _kind(original: Any) -> str:
     """numpy's letter for the type of a problem's variables: b for bool, i or u for integers."""

@@ -7,6 +7,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from metaopt import Categorical, Floats, InputError, Problem, ProblemSpec, Space, Values
+from metaopt_problems.suites.extras import import_extra
 
 
 class Suite(ProblemSpec):
@@ -54,10 +55,7 @@ class SuiteProblem(Problem):
     """A function of ioh, with its space and direction."""
 
     def __init__(self, spec: Suite) -> None:
-        try:
-            import ioh
-        except ImportError:
-            raise InputError(f"{spec.name} needs the package ioh; install metaopt's extra `ioh`") from None
+        ioh = import_extra("ioh", "ioh", spec.name)
         try:
             self.function = ioh.get_problem(spec.variant, spec.instance, spec.dimension, ioh.ProblemClass[spec.suite])
         except ValueError as error:
