@@ -23,6 +23,7 @@ from metaopt.core.component import Component, InputFile, literal, locate
 from metaopt.core.context import Context
 from metaopt.core.errors import InputError, unknown
 from metaopt.core.evaluations import Evaluations
+from metaopt.core.goals import Goals, Limit
 from metaopt.core.operator import Operator, Schedule, Steps
 from metaopt.core.population import Population
 from metaopt.core.problem import Direction, Problem, ProblemSpec, Solve, score
@@ -72,11 +73,13 @@ __all__ = [
     "Floats",
     "Folder",
     "FunctionProblem",
+    "Goals",
     "InputError",
     "InputFile",
     "Integer",
     "Interrupted",
     "Ints",
+    "Limit",
     "Operator",
     "Optimizer",
     "Ordered",

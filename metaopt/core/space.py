@@ -1,5 +1,6 @@
 """The search space, and how genes in the unit cube stand for its points."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
@@ -12,16 +13,16 @@ from numpy.typing import NDArray
 from metaopt.core.arrays import Bools, Floats, Ints
 from metaopt.core.component import literal
 from metaopt.core.errors import InputError, unknown
-from metaopt.core.variables import Categorical, Integer, Labelled, Permutation, Real, Variable
+from metaopt.core.variables import SLACK, Categorical, Integer, Labelled, Permutation, Real, Variable
 
 Values = NDArray[Any]
 """Points of a space: one row each, and one column per variable, fixed ones included.
 
 A column holds a real value, an integer, or the index of a label; a permutation takes one column of indices per
-position. The type is integer when the space has no real variable.
+position. The type is integer when the space has no `Real`.
 """
 
-REAL, LOG, ORDERED, CATEGORICAL, KEY = range(5)
+REAL, LOG, ORDERED, CATEGORICAL, KEY, STEPPED, LOG_INTEGER = range(7)
 RESOLUTION = 1e-6
 
 
@@ -34,14 +35,28 @@ class Coding(Protocol):
 
 
 class Space:
-    """Variables by name. Those in `fixed`, and those with only one value, get no gene, so nothing can change them."""
+    """Variables by name. Those in `fixed`, and those with only one value, get no gene, so nothing can change them.
+
+    Attributes:
+        variables: Each `Real`, `Integer`, `Ordered`, `Categorical`, `Permutation` or `Fixed`, by name.
+        columns: Where each variable lies in a row of values.
+        template: A row of values that is right in the fixed columns.
+        dimension: The number of genes.
+        free: The column of values that each gene decides.
+        real, ordered, categorical, discrete: Masks of the genes. Integers and reals with a step are ordered.
+        states: The number of equal bins of each discrete gene; 0 for the others.
+        permutations: The genes of each permutation. They are random keys, whose sorted order is the permutation.
+
+    >>> Space({"width": Real(5, 50), "ribs": Integer(1, 8), "steel": Fixed("S355")}).dimension
+    2
+    """
 
     def __init__(self, variables: Mapping[str, Variable], fixed: Mapping[str, Any] | None = None) -> None:
         if not variables:
             raise InputError("a space needs at least one variable")
         self.variables = dict(variables)
         self.fixed = dict(fixed or {})
-        self.columns: dict[str, slice] = {}  # where each variable lies in a row of values
+        self.columns: dict[str, slice] = {}
         layout: list[tuple[int, float, float]] = []
         for name, variable in self.variables.items():
             start = len(layout)
@@ -52,34 +67,71 @@ class Space:
             numbers = self._numbers(name, value)
             low[self.columns[name]] = high[self.columns[name]] = numbers
 
-        self.free: Ints = np.flatnonzero(low < high)  # the column of values that each gene decides
+        self.free: Ints = np.flatnonzero(low < high)
         self.dimension = len(self.free)
-        self.template: Values = low.astype(float if (kind <= LOG).any() else np.intp)  # right in the fixed columns
-        self._is_box = bool((kind <= LOG).all())
-        kind, self._low, self._high = kind[self.free], low[self.free], high[self.free]
+        is_float = np.isin(kind, (REAL, LOG, STEPPED))
+        self.template: Values = low.astype(float if is_float.any() else np.intp)
+        self._is_box = bool(is_float.all())
+        self._low = low[self.free]
+        self._high = high[self.free]
+        self._sort_genes(kind[self.free])
+        self._prepare_reals(kind[self.free])
+        label_counts = self.states * self.categorical
+        self._first_label = np.cumsum(label_counts) - label_counts
+        self._labels: Ints = np.arange(label_counts.sum()) - np.repeat(self._first_label, label_counts)
+
+    def _sort_genes(self, kind: Floats) -> None:
         self.real: Bools = kind <= LOG
-        self.ordered: Bools = kind == ORDERED  # integers too
+        self.ordered: Bools = np.isin(kind, (ORDERED, STEPPED, LOG_INTEGER))
         self.categorical: Bools = kind == CATEGORICAL
         self.discrete: Bools = self.ordered | self.categorical
         self.states: Ints = np.where(self.discrete, self._high - self._low + 1, 0).astype(np.intp)
-        self.permutations = [  # the genes of each: random keys, whose sorted order is the permutation
+        self._graded: dict[int, Any] = {  # the variables that work out a bin's value themselves, by gene
+            gene: self.variables[self.name_of(gene)] for gene in np.flatnonzero(kind >= STEPPED).tolist()
+        }
+        for gene, variable in self._graded.items():
+            self.states[gene] = variable.states
+        blocks = (
             slice(*np.searchsorted(self.free, (columns.start, columns.stop)).tolist())
             for name, columns in self.columns.items()
-            if isinstance(self.variables[name], Permutation) and low[columns.start] < high[columns.start]
-        ]
-        self._log = np.flatnonzero(kind == LOG)
-        self._all_real, self._all_categorical = bool(self.real.all()), bool(self.categorical.all())
+            if isinstance(self.variables[name], Permutation)
+        )
+        self.permutations = [block for block in blocks if block.start < block.stop]
+        self._all_real = bool(self.real.all())
+        self._all_categorical = bool(self.categorical.all())
         self._bins = np.nextafter(self.states, 0)  # just short, so that a gene of 1 falls in the last bin
-        self._origin, top = self._low.copy(), self._high.copy()
-        self._origin[self._log], top[self._log] = np.log(self._low[self._log]), np.log(self._high[self._log])
+
+    def _prepare_reals(self, kind: Floats) -> None:
+        log = self._log = np.flatnonzero(kind == LOG)
+        self._origin = self._low.copy()
+        self._origin[log] = np.log(self._low[log])
+        top = self._high.copy()
+        top[log] = np.log(self._high[log])
         self._span = top - self._origin
         while (over := self._origin + self._span > top).any():  # rounding must not leave the box
             self._span[over] = np.nextafter(self._span[over], 0)
         # As single numbers where all are equal, since numpy is then twice as fast.
         self._scaling = [np.array(row[0]) if len(set(row)) == 1 else row for row in (self._span, self._origin)]
-        label_counts = self.states * self.categorical
-        self._first_label = np.cumsum(label_counts) - label_counts
-        self._labels: Ints = np.arange(label_counts.sum()) - np.repeat(self._first_label, label_counts)
+
+    def name_of(self, gene: int) -> str:
+        """The variable that a gene belongs to."""
+        return self._names[int(self.free[gene])]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [name for name, columns in self.columns.items() for _ in range(columns.start, columns.stop)]
+
+    @cached_property
+    def combinations(self) -> float:
+        """The number of points; infinite if a variable is real, or beyond 1e18."""
+        counts = self.states.copy()
+        for gene in self._graded:
+            if isinstance(variable := self._graded[gene], Integer):
+                counts[gene] = variable.high - variable.low + 1
+        factors = counts[self.discrete].tolist()
+        factors += [size for block in self.permutations for size in range(2, block.stop - block.start + 1)]
+        product = math.prod(factors[:60])  # each is at least 2
+        return math.inf if self.real.any() or product > 1e18 else product
 
     @classmethod
     def box(cls, bounds: Iterable[Sequence[float]]) -> Self:
@@ -119,6 +171,8 @@ class Space:
             bins = self.bins(genes)
             free = np.where(self.real, self._reals(genes), self._low + bins).astype(self.template.dtype, copy=False)
             free[:, self.categorical] = self._labels[(bins + self._first_label)[:, self.categorical]]
+            for gene, variable in self._graded.items():
+                free[:, gene] = variable.values_at(bins[:, gene])
             for block in self.permutations:
                 free[:, block] = genes[:, block].argsort(axis=1, kind="stable")
         if self.dimension == len(self.template):
@@ -147,6 +201,8 @@ class Space:
             free[:, block] = free[:, block].argsort(axis=1)
         width = np.where(self.real, self._span, self._span + 1)
         genes: Floats = (free - self._origin + 0.5 * ~self.real) / width
+        for gene, variable in self._graded.items():
+            genes[:, gene] = (variable.states_of(free[:, gene]) + 0.5) / variable.states
         return genes.clip(0, 1)
 
     def perturb(self, genes: Floats, chosen: Bools | Ints, rng: Generator, avoid: Floats | None = None) -> Floats:
@@ -156,29 +212,36 @@ class Space:
         `avoid`, where it has a third to go to.
         """
         cells: Any = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        column, old = cells % self.dimension, genes.take(cells)
+        column = cells % self.dimension
+        old = genes.take(cells)
         new = rng.random(len(cells))  # as it stands, a new key: the item moves elsewhere in its permutation
         if not self._all_real:
-            states, scale = np.maximum(self.states[column], 1), self._bins[column]
-            state = (old * scale).astype(np.intp)
-            if avoid is None:
-                shift = 1 + (new * (states - 1)).astype(np.intp)
-            else:
-                taken = ((avoid.take(cells) * scale).astype(np.intp) - state) % states
-                skip = (taken > 0) & (states > 2)
-                shift = 1 + (new * (states - 1 - skip)).astype(np.intp)
-                shift += skip & (shift >= taken)
-            if not self._all_categorical:  # in an ordered variable, near states are likelier than far ones
-                step = ((states / 2 + 1) ** new).astype(np.intp) * rng.choice((-1, 1), len(cells))
-                step = np.where((state + step < 0) | (state + step >= states), -step, step)
-                shift = np.where(self.ordered[column], step, shift)
-            new = np.where(scale > 0, ((state + shift) % states + 0.5) / states, new)
+            new = self._other_states(column, old, new, rng, None if avoid is None else avoid.take(cells))
         if not self._all_categorical:
-            stepped = reflect(old + rng.standard_normal(len(cells)) * 0.5 * 1e-3 ** rng.random(len(cells)))
+            normal = rng.standard_normal(len(cells))
+            stepped = reflect(old + normal * 0.5 * 1e-3 ** rng.random(len(cells)))
             new = np.where(self.real[column], stepped, new)
         changed = genes.copy()
         changed.put(cells, new)
         return changed
+
+    def _other_states(self, column: Ints, old: Floats, uniform: Floats, rng: Generator, avoid: Floats | None) -> Floats:
+        """For discrete genes, the middle of another bin, which `uniform` picks; for the others, `uniform` itself."""
+        states = np.maximum(self.states[column], 1)
+        bins = self._bins[column]
+        state = (old * bins).astype(np.intp)
+        if avoid is None:
+            shift = 1 + (uniform * (states - 1)).astype(np.intp)
+        else:
+            taken = ((avoid * bins).astype(np.intp) - state) % states
+            skip = (taken > 0) & (states > 2)
+            shift = 1 + (uniform * (states - 1 - skip)).astype(np.intp)
+            shift += skip & (shift >= taken)
+        if not self._all_categorical:  # in an ordered variable, near states are likelier than far ones
+            step = ((states / 2 + 1) ** uniform).astype(np.intp) * rng.choice((-1, 1), len(old))
+            step = np.where((state + step < 0) | (state + step >= states), -step, step)
+            shift = np.where(self.ordered[column], step, shift)
+        return np.where(bins > 0, ((state + shift) % states + 0.5) / states, uniform)
 
     @cached_property
     def unit_cube(self) -> Space:
@@ -196,12 +259,11 @@ class Space:
         """Refuse an answer that its bounds are too wide to give to six digits, or near 0 to six decimals."""
         steps = np.spacing(np.abs(self._origin))  # of the sum from which a real value is decoded
         is_coarse = self.real & (steps > RESOLUTION * np.maximum(np.abs(row[self.free]), 1))
-        for gene in np.flatnonzero(is_coarse):
-            column = self.free[gene]
-            name = next(name for name, columns in self.columns.items() if columns.start == column)
+        for gene in np.flatnonzero(is_coarse).tolist():
             raise InputError(
-                f"the search ended at {name} = {row[column]:.9g}, where the bounds [{self._low[gene]:g}, "
-                f"{self._high[gene]:g}] allow only steps of {steps[gene]:.1g}; narrow them around that value"
+                f"the search ended at {self.name_of(gene)} = {row[self.free[gene]]:.9g}, where the bounds "
+                f"[{self._low[gene]:g}, {self._high[gene]:g}] allow only steps of {steps[gene]:.1g}; "
+                "narrow them around that value"
             )
 
     def by_name(self, values: Values) -> dict[str, NDArray[Any]]:
@@ -233,12 +295,8 @@ class Space:
                 return order
             case Labelled() as variable:
                 return [_index(name, variable, value)]
-            case Real(low, high) | Integer(low, high) as variable:
-                is_whole, value = isinstance(variable, Integer), literal(value)
-                if not isinstance(value, int | float | np.number) or not low <= value <= high or is_whole * value % 1:
-                    what = "a whole number" if is_whole else "a number"
-                    raise InputError(f'{name} must be {what} from {low} to {high}, not "{value}"', (name,))
-                return [float(value)]
+            case Real() | Integer() as variable:
+                return [_number(name, variable, literal(value))]
 
 
 def reflect(genes: Floats) -> Floats:
@@ -257,10 +315,10 @@ def _layout(name: str, variable: Variable) -> list[tuple[int, float, float]]:
             return [(KEY, 0, len(values) - 1)] * len(values)
         case Labelled(values):
             return [(CATEGORICAL if isinstance(variable, Categorical) else ORDERED, 0, len(values) - 1)]
-        case Integer(low, high):
-            return [(ORDERED, low, high)]
-        case Real(low, high, log):
-            return [(LOG if log else REAL, low, high)]
+        case Integer(low, high, log):
+            return [(LOG_INTEGER if log else ORDERED, low, high)]
+        case Real(low, high, log, step):
+            return [(STEPPED if step else LOG if log else REAL, low, high)]
     raise InputError(f"{name} must be a Real, Integer, Ordered, Categorical, Permutation or Fixed, not {variable!r}")
 
 
@@ -281,6 +339,20 @@ def _column(variable: Variable, numbers: Values) -> NDArray[Any]:
     is_uniform = len(set(map(type, variable.values))) == 1 and np.isscalar(variable.values[0])
     labels = np.array(variable.values) if is_uniform else np.fromiter(variable.values, object)
     return labels.take((numbers if isinstance(variable, Permutation) else numbers[:, 0]).astype(int))
+
+
+def _number(name: str, variable: Real | Integer, value: Any) -> float:
+    is_whole = isinstance(variable, Integer)
+    is_number = isinstance(value, int | float | np.number)
+    if not is_number or not variable.low <= value <= variable.high or (is_whole and value % 1):
+        what = "a whole number" if is_whole else "a number"
+        raise InputError(f'{name} must be {what} from {variable.low} to {variable.high}, not "{value}"', (name,))
+    if isinstance(variable, Integer) or not variable.step:
+        return float(value)
+    nearest: float = variable.values_at(variable.states_of(np.array([value]))).item()
+    if abs(nearest - value) > SLACK * variable.step:
+        raise InputError(f"{name} goes in steps of {variable.step}, so it can be {nearest} but not {value}", (name,))
+    return nearest
 
 
 def _index(name: str, variable: Labelled, label: Any) -> int:

@@ -33,7 +33,7 @@ class Repeats:
         self._record = record
         self._inherited = inherited
         self._grows = grows
-        self._combinations = _combinations(record.space)
+        self._combinations = record.space.combinations if record.space.combinations <= WINDOW else math.inf
         self._key_type = _narrowest_type(record.space)
         self._rows: dict[bytes, int] = {}
         self.rebuild()
@@ -83,14 +83,6 @@ class Repeats:
         packed = np.ascontiguousarray(values + 0, self._key_type)  # adding 0 turns -0.0 into 0.0
         keys: list[bytes] = packed.view(f"V{packed[0].nbytes}").ravel().tolist()
         return keys
-
-
-def _combinations(space: Space) -> float:
-    """The number of points in the space, or infinity if they are more than the index holds."""
-    counts = space.states[space.discrete].tolist()
-    counts += [size for block in space.permutations for size in range(2, block.stop - block.start + 1)]
-    combinations = math.prod(counts[:20])  # each count is at least 2
-    return math.inf if space.real.any() or combinations > WINDOW else combinations
 
 
 def _narrowest_type(space: Space) -> np.dtype[np.generic]:

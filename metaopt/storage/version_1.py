@@ -32,6 +32,7 @@ from metaopt.storage.log import frame
 
 PIECE = struct.Struct("<QIIId")  # evaluations before it, rows, checksums of its candidates and scores, the clock
 HASHED_NAME = re.compile(r"(<Python [^\"]*?) [0-9a-f]{32}>")
+NOT_IN_SPACES = re.compile(r"0x[0-9a-f]+|, step=None|, log=False(?=\))")  # addresses, and newer fields
 FUNCTION_ATTRIBUTES = (
     "function", "direction", "tolerance", "repeats", "by_name", "rowwise", "constraints", "equalities", "reference",
     "constrained",
@@ -62,7 +63,7 @@ def _hashed_names(value: Any) -> Iterator[str]:
             if type(problem).__module__.startswith("metaopt."):
                 bare.__dict__ = {name: getattr(problem, name) for name in FUNCTION_ATTRIBUTES}
             yield describe_code(bare)
-            yield describe_object((re.sub("0x[0-9a-f]+", "", repr(problem.space)), problem.direction))
+            yield describe_object((NOT_IN_SPACES.sub("", repr(problem.space)), problem.direction))
         case Component():
             kind: catalog.Kind = "operator" if isinstance(value, Operator) else "problem"
             if isinstance(value, Operator | ProblemSpec) and not catalog.registered_name(kind, type(value)):

@@ -104,3 +104,33 @@ def test_reflection():
 def test_bad_spaces_are_refused(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    ("variable", "values"),
+    [
+        (Real(0.05, 0.1, step=0.01), [0.05, 0.06, 0.07, 0.08, 0.09, 0.1]),
+        (Real(-1, 0.2, step=0.5), [-1, -0.5, 0]),
+        (Real(1e-7, 3e-7, step=1e-7), [1e-7, 2e-7, 3e-7]),
+        (Integer(1, 64, log=True), list(range(1, 65))),
+        (Integer(990, 1000, log=True), list(range(990, 1001))),
+    ],
+)
+def test_steps_and_log_scaled_integers_reach_exactly_their_values(variable, values):
+    space = Space({"v": variable})
+    decoded = np.unique(space.decode(np.linspace(0, 1, 5001)[:, None]), axis=0)
+    assert decoded[:, 0].tolist() == values
+    assert space.combinations == len(values)
+    np.testing.assert_array_equal(space.decode(space.encode(decoded)), decoded)
+
+
+def test_a_log_scaled_integer_gives_each_decade_the_same_share():
+    values = Space({"n": Integer(10, 9999, log=True)}).decode(np.linspace(0, 1, 3000)[:, None])
+    assert np.bincount(np.log10(values[:, 0]).astype(int))[1:] == pytest.approx([1000] * 3, rel=0.02)
+
+
+def test_a_value_between_steps_is_refused():
+    space = Space({"feed": Real(0.05, 0.2, step=0.01)})
+    assert space.row({"feed": 0.05 + 0.01 * 2}).tolist() == [0.07]
+    with pytest.raises(InputError, match=r"can be 0\.07 but not 0\.072"):
+        space.row({"feed": 0.072})

@@ -28,7 +28,10 @@ class Declaration(Component):
     """One variable, by exactly one of its kinds. `[low, high]` alone is a real one."""
 
     real: tuple[float, float] | None = Field(None, description="Bounds.")
-    log: tuple[float, float] | None = Field(None, description="Bounds of a real variable on a logarithmic scale.")
+    log: Annotated[tuple[float, float] | bool | None, Literally] = Field(
+        None, description="Bounds of a real variable on a logarithmic scale; or true, beside real or integer."
+    )
+    step: float | None = Field(None, description="Beside real: its values are low, low + step, and so on.")
     integer: Annotated[tuple[int, int] | None, Literally] = Field(None, description="Bounds, both included.")
     ordered: Annotated[list[Any] | None, Literally] = Field(None, description="Values whose neighbours are alike.")
     categorical: Annotated[list[Any] | None, Literally] = Field(None, description="Values in no order.")
@@ -37,14 +40,18 @@ class Declaration(Component):
 
     def variable(self) -> Variable:
         """The variable that is declared."""
-        match [(kind, value) for kind, value in self if value is not None]:
-            case [("real" | "log" as kind, (low, high))]:
-                return Real(low, high, log=kind == "log")
+        kinds = [(kind, value) for kind, value in self if value is not None and kind != "step"]
+        kinds = [(kind, value) for kind, value in kinds if kind != "log" or isinstance(value, tuple)]
+        match kinds:
+            case [("real" | "log", (low, high))]:
+                return Real(low, high, log=bool(self.log), step=self.step)
+            case [_] if self.step is not None:
+                raise InputError("a step goes with real, as in {real: [5, 50], step: 0.5}")
             case [("integer", (low, high))]:
-                return Integer(low, high)
-            case [(kind, values)]:
+                return Integer(low, high, log=bool(self.log))
+            case [(kind, values)] if not self.log:
                 return LABELLED[kind](values)
-        raise InputError(f"a variable needs exactly one of {', '.join(type(self).model_fields)}")
+        raise InputError(f"a variable needs exactly one of real, log, integer, {', '.join(LABELLED)}")
 
 
 def _pair_is_real(entry: Any) -> Any:

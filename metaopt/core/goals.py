@@ -1,0 +1,105 @@
+"""Which of an objective's named outputs are optimised, and which have limits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from metaopt.core.arrays import Floats
+from metaopt.core.component import Component
+from metaopt.core.errors import InputError
+from metaopt.core.problem import Direction
+from metaopt.core.scores import Scores
+
+
+class Limit(Component):
+    """The range that an output must keep. With `min` equal to `max`, it is an equality."""
+
+    min: float | None = Field(None, description="The least value allowed.")
+    max: float | None = Field(None, description="The largest value allowed.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _says_which_side(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping | Limit):
+            raise InputError(f"write a limit with min, max or both, as in {{max: 200}}, not as {data}")
+        return data
+
+    @model_validator(mode="after")
+    def _can_be_kept(self) -> Self:
+        if self.min is None and self.max is None:
+            raise InputError("a limit needs min, max or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise InputError(f"a limit's min of {self.min:g} is above its max of {self.max:g}")
+        return self
+
+    def excesses(self, values: Floats) -> list[Floats]:
+        """For each side, how far `values` lie beyond it, as a share of the bound, so that units do not matter."""
+        sides = [(sign, bound) for sign, bound in ((-1, self.min), (1, self.max)) if bound is not None]
+        return [sign * (values - bound) / (abs(bound) or 1) for sign, bound in sides]
+
+
+@dataclass(frozen=True)
+class Goals:
+    """Turns named outputs into `Scores`.
+
+    Attributes:
+        objectives: The outputs to optimise, in order, each with its direction.
+        limits: The ranges that outputs must keep.
+        tolerance: By what share of its value an equality may be missed.
+
+    >>> goals = Goals({"mass": "minimize"}, {"stress": Limit(max=200)})
+    >>> goals.scores({"mass": np.array([3.1]), "stress": np.array([250.0])}).violation
+    array([0.25])
+    """
+
+    objectives: Mapping[str, Direction]
+    limits: Mapping[str, Limit] = field(default_factory=dict)
+    tolerance: float = 1e-4
+
+    @classmethod
+    def of(
+        cls, minimize: Sequence[str], maximize: Sequence[str], limits: Mapping[str, Limit], tolerance: float = 1e-4
+    ) -> Self:
+        """The goals as a config states them. The outputs to minimize come first."""
+        objectives: dict[str, Direction] = dict.fromkeys(minimize, "minimize")
+        objectives |= dict.fromkeys(maximize, "maximize")
+        if len(objectives) < len(minimize) + len(maximize):
+            raise InputError("minimize and maximize may name each output only once")
+        if not objectives:
+            raise InputError("say which output to minimize or maximize")
+        return cls(objectives, limits, tolerance)
+
+    @property
+    def direction(self) -> tuple[Direction, ...]:
+        """For `Problem.direction`."""
+        return tuple(self.objectives.values())
+
+    @property
+    def names(self) -> list[str]:
+        """The outputs that must be numbers."""
+        return list({**self.objectives, **self.limits})
+
+    def scores(self, outputs: Mapping[str, NDArray[Any]], errors: Sequence[str] | None = None) -> Scores:
+        """The scores of rows with these outputs: an array for each of `names`, and any others, which are kept."""
+        numbers = {name: np.asarray(outputs[name], float) for name in self.names}
+        objectives = np.column_stack([numbers[name] for name in self.objectives])
+        constraints = []
+        equalities = []
+        for name, limit in self.limits.items():
+            excesses = limit.excesses(numbers[name])
+            if limit.min == limit.max:
+                equalities.append(excesses[-1])
+            else:
+                constraints += excesses
+        return Scores(
+            objectives if len(self.objectives) > 1 else objectives[:, 0],
+            np.column_stack(constraints) if constraints else None,
+            np.column_stack(equalities) if equalities else None,
+            self.tolerance,
+            outputs,
+            errors,
+        )
