@@ -44,6 +44,7 @@ def propose(
     >>> propose(FunctionProblem(sum, [(0, 1)] * 2), "de", Budget(evaluations=100), seed=1, count=3).shape
     (3, 2)
     """
+    budget = budget.sized(problem.space.dimension)
     none = problem.space.template[None][:0]
     handed_out = none if under_way is None else under_way
     with plain_errors():

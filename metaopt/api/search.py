@@ -62,6 +62,7 @@ class Search:
             usual = Budget(evaluations=EVALUATIONS_PER_VARIABLE * max(problem.space.dimension, 1))
             budget = (problem.suggested_budget or usual).replace(target=budget.target)
             self.notes.append(f"No limit was given, so the budget is {budget}.")
+        budget = budget.sized(problem.space.dimension)
         recipe = self.optimizer.recipe(problem, budget)
         if recipe.name != self.optimizer.name:
             self.notes.append(f"{self.optimizer.name} picked {recipe.name}: {recipe.about.splitlines()[0]}")
