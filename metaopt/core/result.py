@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 INFINITIES = {math.inf: "Infinity", -math.inf: "-Infinity"}  # JSON has no such numbers, and `float` reads these
 
+type TraceRow = dict[str, float]
+
 
 class Entry(TypedDict):
     """A solution with its value."""
@@ -81,6 +83,7 @@ class Result:
     seconds_left: float = field(default=math.inf, repr=False)
     x: Any = field(default=None, repr=False)
     read_record: Callable[[], Evaluations] | None = field(default=None, repr=False, compare=False)
+    read_trace: Callable[[], list[TraceRow]] = field(default=list, repr=False, compare=False)
 
     @property
     def record(self) -> Evaluations:
@@ -93,6 +96,18 @@ class Result:
     def evaluated(self) -> DataFrame:
         """Every evaluation, as a table: the variables, named outputs, `value`, `feasible`, `seconds` and `error`."""
         return self.record.table()
+
+    @property
+    def trace(self) -> DataFrame:
+        """The course of the search, with a row for the end of each early generation and ever fewer later ones.
+
+        The columns are `evaluations`, `generation`, `population`, `diversity`, each operator's `improvements` so far,
+        and the parameters that operators adapt or schedule, such as `cma.sigma`.
+        """
+        import pandas as pd
+
+        trace = pd.DataFrame(self.read_trace())
+        return trace.fillna({name: 0 for name in trace if name.endswith(".improvements")})
 
     def as_dict(self) -> dict[str, Any]:
         """The result as strict JSON data."""

@@ -25,6 +25,7 @@ from metaopt.engine.observers.history import History
 from metaopt.engine.observers.noise import Noise, Reserve
 from metaopt.engine.observers.observer import Audience, Observer
 from metaopt.engine.observers.profiler import Profiler
+from metaopt.engine.observers.trace import Trace
 from metaopt.engine.pinned import Pinned
 from metaopt.engine.place import Place, Surroundings, check_size
 from metaopt.engine.record import Record
@@ -95,6 +96,7 @@ class Engine:
         begun = len(given) + len(under_way)
 
         self.states: dict[str, dict[str, Any]] = {}
+        self.trace = Trace(recipe, space.dimension, self.meter, self.profiler, self.states)
         self._rng = stream(seed, OPERATORS)
         self._surroundings = Surroundings(
             problem=problem,
@@ -111,6 +113,7 @@ class Engine:
             record=self.record,
             archive=self.archive,
             profiler=self.profiler,
+            trace=self.trace,
         )
 
     def run(self, evaluator: Evaluator | None = None, observers: Sequence[Observer] = ()) -> str:
@@ -140,7 +143,7 @@ class Engine:
 
     def _audience(self, observers: Sequence[Observer]) -> Audience:
         noise = Noise(self._reserve, self.meter, self.archive, self.top)
-        return Audience([self.archive, self.history, self.profiler, noise, *observers])
+        return Audience([self.archive, self.history, self.profiler, self.trace, noise, *observers])
 
     def _gate(self, evaluator: Evaluator | None, audience: Audience) -> Gate:
         evaluator = evaluator or InProcess(self.problem)
@@ -153,7 +156,7 @@ class Engine:
     def snapshot(self) -> dict[str, Any]:
         """All that the search needs to go on from the end of a generation."""
         own = {"states": self.states, "rng": self._rng.bit_generator.state}
-        return self.outcome() | own | self.loop.snapshot() | self.record.snapshot()
+        return self.outcome() | own | self.loop.snapshot() | self.record.snapshot() | self.trace.snapshot()
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         self.restore_outcome(snapshot)
@@ -170,7 +173,7 @@ class Engine:
 
     def restore_outcome(self, outcome: dict[str, Any]) -> None:
         self.states.update(outcome["states"])
-        for part in (self.meter, self.archive, self.history, self.profiler):
+        for part in (self.meter, self.archive, self.history, self.profiler, self.trace):
             part.restore(outcome)
         if "record" in outcome:
             self.record.restore(outcome)

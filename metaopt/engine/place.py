@@ -20,6 +20,7 @@ from metaopt.engine.archive import Archive
 from metaopt.engine.gate import Gate
 from metaopt.engine.meter import Meter
 from metaopt.engine.observers.profiler import Profiler
+from metaopt.engine.observers.trace import Trace
 from metaopt.engine.record import Record
 
 MOST_GENES = 200_000_000  # population x variables; operators hold several copies at 8 bytes each
@@ -43,6 +44,7 @@ class Surroundings:
     record: Record
     archive: Archive
     profiler: Profiler
+    trace: Trace
 
 
 class Place(Context):
@@ -117,6 +119,7 @@ class Place(Context):
             if inner is None:
                 inner = Place(self._search, self._gate, f"{self._path}/{scope}.{index}", operator.name)
                 self._inner[scope, index] = inner
+                self._search.trace.watch(inner._path, operator.name)
             self._turn_to(inner._account)
             if operator.schedules:
                 operator = operator.at(self._meter.progress())

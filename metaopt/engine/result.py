@@ -40,6 +40,7 @@ def result_of(engine: Engine, stopped_by: str) -> Result:
         operators=engine.profiler.totals(),
         history=list(engine.history.milestones),
         seconds_left=(meter.budget.seconds or np.inf) - meter.seconds(),
+        read_trace=engine.trace.samples.rows,
         read_record=engine.record.evaluations,
     )
     if entries and is_front:

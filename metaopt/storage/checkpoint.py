@@ -66,7 +66,7 @@ class Checkpoints:
         outcome: dict[str, Any] = {"number": number, "stopped_by": stopped_by} | engine.outcome()
         if not is_packable(outcome):
             return
-        self._log.append(outcome if number else outcome | engine.record.snapshot())
+        self._log.append(outcome if number else outcome | engine.record.snapshot() | engine.trace.snapshot())
         files = [file for file in self._files(number) if file.exists()]
         if files or self._log.is_due:
             self._log.flush()

@@ -15,13 +15,14 @@ from typing import Any
 
 from metaopt.core.component import Component
 from metaopt.core.errors import InputError
-from metaopt.core.result import Milestone, Result
+from metaopt.core.result import Milestone, Result, TraceRow
 from metaopt.storage.files import csv_text, write_atomically
 from metaopt.storage.moves import find_moves, moved
 from metaopt.storage.sources import code_digest, digest, with_local_imports
 from metaopt.storage.yaml_text import yaml_text
 
 FORMAT = 2
+TRACE = "trace.csv"
 LIBRARIES = ("numpy", "scipy", "numba", "pymoo", "pgmpy", "sklearn")
 
 
@@ -148,6 +149,9 @@ class Folder:
         for name, content in result.files.items():
             write_atomically(self.path / name, content)
         write_atomically(self.path / "history.csv", csv_text(Milestone._fields, result.history))
+        if trace := result.read_trace():
+            names = list(dict.fromkeys(name for row in trace for name in row))
+            write_atomically(self.path / TRACE, csv_text(names, (list(map(row.get, names)) for row in trace)))
         write_atomically(self._result, json.dumps(result.as_dict(), indent=1))  # last: it marks the run as finished
 
     def result(self) -> Result:
@@ -161,9 +165,18 @@ class Folder:
             fields = json.loads(self._result.read_bytes())
             for entry in [fields, *fields["top"], *fields["front"]]:
                 entry["value"] = _number(entry["value"])
-            return Result(**fields, history=history)
+            return Result(**fields, history=history, read_trace=partial(_read_trace, self.path / TRACE))
         except (OSError, ValueError, TypeError, LookupError) as error:
             raise InputError(f"the result in {self.path} is damaged: {error}") from None
+
+
+def _read_trace(file: Path) -> list[TraceRow]:
+    """No rows if the run has no such file."""
+    rows = csv.DictReader(file.read_text("utf-8-sig").splitlines() if file.exists() else [])
+    try:
+        return [{name: float(cell) for name, cell in row.items() if cell} for row in rows]
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{file} is damaged: {error}") from None
 
 
 def _number(value: Any) -> Any:

@@ -48,6 +48,10 @@ class Profiler(Observer):
     def improved(self, best: Population, spent: float) -> None:
         self._current.improvements += 1
 
+    def improvements(self) -> dict[str, int]:
+        """The new best values so far, by the operators that have found any."""
+        return {name: account.improvements for name, account in self._accounts.items() if account.improvements and name}
+
     def totals(self) -> dict[str, dict[str, float]]:
         """The accounts by operator."""
         return {name: asdict(account) for name, account in self._accounts.items() if name}
