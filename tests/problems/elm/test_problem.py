@@ -14,6 +14,7 @@ from metaopt import InputError
 from metaopt.cli.main import main
 from metaopt_problems.elm.model_file import load_model
 from metaopt_problems.elm.problem import Elm
+from metaopt_problems.elm.tuning import Tuning
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
@@ -233,6 +234,34 @@ def test_every_further_search_goes_through_solve_in_a_fixed_order_and_can_be_sen
     values = searches()
     assert len(set(values)) == 2 * (1 + 5)  # two networks, for the test and for each fold
     assert searches() == values
+
+
+def test_an_interrupted_cross_validation_goes_on_where_it_stopped(tmp_path, monkeypatch):
+    cuts(15).to_csv(tmp_path / "cuts.csv", index=False)
+    problem = {"name": "elm", "data": tmp_path / "cuts.csv", "target": "F", "cross_validation": 1, "neurons": 20}
+    config = {"problem": problem, "optimizer": {"name": "de", "population": 10}, "budget": {"evaluations": 30}}
+    config["seed"] = 1
+    batches = []
+    evaluate = Tuning.evaluate
+
+    def counted(tuning, values):
+        batches.append(len(values))
+        if len(batches) == interrupted_batch:
+            raise KeyboardInterrupt
+        return evaluate(tuning, values)
+
+    monkeypatch.setattr(Tuning, "evaluate", counted)
+    interrupted_batch = None
+    whole = metaopt.run(config)
+    assert batches == [10] * 3 * 12
+    batches.clear()
+    interrupted_batch = 3 * 7 + 1  # as the third fold turns to its second network
+    with pytest.raises(metaopt.Interrupted):
+        metaopt.run(config, tmp_path / "run")
+    resumed = metaopt.run(config, tmp_path / "run", resume=True)
+    assert len(batches) == 3 * 12 + 1
+    assert resumed.details == whole.details
+    assert resumed.files["test.csv"] == whole.files["test.csv"]
 
 
 @pytest.mark.parametrize("sign", [1, -1])
