@@ -28,6 +28,7 @@ class Domains(NamedTuple):
         return cls(graph.state_starts, allowed)
 
     def sizes(self) -> Ints:
+        """The number of remaining states of each variable."""
         return np.diff(starts(self.allowed)[self.state_starts])
 
     def consistent(self, graph: FactorGraph) -> Domains | None:
@@ -37,17 +38,18 @@ class Domains(NamedTuple):
         """
         if np.isinf(graph.minima()).any():
             return None
-        possible = np.isfinite(graph.costs)
-        constraints = graph.select(np.flatnonzero(~np.logical_and.reduceat(possible, graph.table_starts[:-1])))
+        constraints = graph.select(np.flatnonzero(np.isinf(graph.maxima())))
         groups = [(scopes, np.isfinite(constraints.costs[cells])) for scopes, cells in constraints.by_shape()]
         narrowed = self._replace(allowed=self.allowed.copy())
-        changed, sizes = np.ones(len(graph.sizes), bool), self.sizes()
+        changed = np.ones(len(graph.sizes), bool)
+        sizes = self.sizes()
         for _ in range(MAX_ROUNDS):
             for scopes, tables in groups:
                 due = np.flatnonzero(changed[scopes].any(axis=0))
                 if len(due):
                     narrowed._revise(scopes[:, due], tables[..., due])
-            sizes, before = narrowed.sizes(), sizes
+            before = sizes
+            sizes = narrowed.sizes()
             changed = sizes < before
             if not sizes.all():
                 return None
@@ -68,12 +70,14 @@ class Domains(NamedTuple):
         """Rows of states in the numbering of `restrict`. A state that is gone becomes a neighbouring one."""
         before = starts(self.allowed)
         first = self.state_starts[:-1]
-        return np.asarray(np.minimum(before[first + states] - before[first], np.diff(before[self.state_starts]) - 1))
+        last_state = np.diff(before[self.state_starts]) - 1
+        return np.asarray(np.minimum(before[first + states] - before[first], last_state))
 
     def widen(self, states: Ints) -> Ints:
         """The inverse of `narrow`."""
         first = self.state_starts[:-1]
-        return np.asarray(np.flatnonzero(self.allowed)[starts(self.allowed)[first] + states] - first)
+        ranks = starts(self.allowed)[first] + states  # among all remaining states
+        return np.asarray(np.flatnonzero(self.allowed)[ranks] - first)
 
     def _positions(self, variables: Ints, size: int) -> Ints:
         return self.state_starts[variables] + np.arange(size)[:, None]
@@ -82,10 +86,12 @@ class Domains(NamedTuple):
         """Clear, in a stack of tables, the cells that use a state that is gone."""
         for axis, variables in enumerate(scopes):
             size = tables.shape[axis]
-            tables &= self.allowed[self._positions(variables, size)].reshape(size, *[1] * (len(scopes) - axis - 1), -1)
+            later_axes = [1] * (len(scopes) - axis - 1)
+            tables &= self.allowed[self._positions(variables, size)].reshape(size, *later_axes, -1)
         return tables
 
     def _revise(self, scopes: Ints, tables: Bools) -> None:
+        """Remove the states that have no allowed cell in some table of a stack."""
         tables = self._remaining(scopes, tables)
         for variables in scopes:
             supported = tables.reshape(len(tables), -1, len(variables)).any(axis=1)

@@ -1,114 +1,187 @@
-"""Bucket elimination (Dechter 1999): the exact optimum, the k best assignments, and the total weight."""
+"""Elimination along a plan: the least cost or the total weight, the best assignments, and what is left of a graph."""
 
 import heapq
 from collections.abc import Iterator
 from itertools import count
 from math import log
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from metaopt.core.arrays import Floats, Ints
+from metaopt.factors.buckets import (
+    Buckets,
+    add_state_costs,
+    empty_buckets,
+    enter_next,
+    find_bucket,
+    remaining_graph,
+    replace_bucket,
+    scope_of,
+    with_room,
+)
 from metaopt.factors.graph import FactorGraph
-from metaopt.factors.ordering import Plan, Tick
+from metaopt.factors.ordering import Plan, Tick, unheard
 
 BUCKET_OVERHEAD = 4_000  # cells that take as long as the Python calls around one bucket
+TABLES_PER_TICK = 1024
 LN10 = log(10)
-Table = tuple[tuple[int, ...], Floats]
 
 
-class Buckets:
-    """A graph with every variable eliminated in the order of a plan. `cost` is the least cost of any assignment.
+class _Change(NamedTuple):
+    """An assignment that is yet to be decoded: an earlier one, with another state at one position of the order."""
 
-    With `summed`, costs are read as -log10 of weights, and `cost` is that of all assignments together.
-    Inside, a variable goes by its position in the order, and the axes of every table are sorted by position.
+    cost: float
+    ticket: int  # among equals, the first comes first
+    states: list[int]
+    position: int
+    state: int
+
+
+class Elimination:
+    """A graph after the variables of a `plan` are eliminated: each takes its best state, or with `summed`, all states.
+
+    For summing, costs are read as -log10 of weights. `tick` hears of the progress, and may raise to end it.
+
+    If the plan has every variable, `cost` is the least cost, or that of all assignments together, and `best` gives
+    assignments. If it spares some, `remaining` is a graph over those, which can be eliminated by the other rule. A
+    batch of cases is one more spared variable: its states are the cases, and the evidence is tables over it.
+
+    >>> from metaopt.factors import plan
+    >>> graph = FactorGraph.of([2, 2], [[0, 1]], [[4.0, 1.0, 2.0, 3.0]])
+    >>> solved = Elimination(graph, plan(graph, memory=1e6))
+    >>> solved.cost, [states.tolist() for states in solved.best(2)]
+    (1.0, [[0, 1], [1, 0]])
     """
 
-    def __init__(self, graph: FactorGraph, plan: Plan, tick: Tick = lambda _: None, *, summed: bool = False) -> None:
-        self.variable_count, self.order = len(graph.sizes), plan.order
-        self.sizes: list[int] = graph.sizes[plan.order].tolist()
-        self.buckets: list[list[Table]] = [[] for _ in plan.order]
-        self.cost = 0.0
-        positions = np.zeros(self.variable_count, np.int64)
-        positions[plan.order] = np.arange(len(plan.order))
-        bounds = graph.table_starts.tolist()
-        for factor, scope in enumerate(graph._replace(scopes=positions[graph.scopes]).scope_lists()):
-            table = graph.costs[bounds[factor] : bounds[factor + 1]].reshape([self.sizes[p] for p in scope])
-            self._place(tuple(sorted(scope)), table.transpose(sorted(range(len(scope)), key=scope.__getitem__)))
-            if factor % 1024 == 0:
+    def __init__(self, graph: FactorGraph, plan: Plan, tick: Tick = unheard, *, summed: bool = False) -> None:
+        self.order = plan.order
+        self.buckets = with_room(empty_buckets(graph), len(plan.order), plan.entries, plan.stored)
+        self._view = _with_plain_integers(self.buckets)
+        self._sizes: list[int] = graph.sizes.tolist()
+        self._tick = tick
+        self._summed = summed
+        self._work = plan.cells + BUCKET_OVERHEAD * len(plan.order)
+        self._done = 0
+        for table in range(graph.factor_count):
+            enter_next(self._view)
+            if table % TABLES_PER_TICK == 0:
                 tick(0.0)
 
-        work, done = plan.cells + BUCKET_OVERHEAD * len(plan.order), 0
-        for size, bucket in zip(self.sizes, self.buckets, strict=True):
-            done += BUCKET_OVERHEAD
-            if not bucket:
-                self.cost -= np.log10(size) if summed else 0.0
-                continue
-            scope = sorted({position for positions, _ in bucket for position in positions})
-            message = None
-            for costs in self._by_state(scope, bucket):
-                if message is None:
-                    message = np.array(costs)
-                elif summed:
-                    message = np.logaddexp(message * -LN10, costs * -LN10) / -LN10
-                else:
-                    np.minimum(message, costs, out=message)
-                tick(min(1.0, done / work))
-                done += message.size
-            assert message is not None
-            self._place(tuple(scope[1:]), message)
+        # With the axes of each new table in the order of elimination, a bucket's tables are contiguous for each state.
+        positions = np.arange(len(graph.sizes)) + len(plan.order)
+        positions[plan.order] = np.arange(len(plan.order))
+        self._positions: list[int] = positions.tolist()
+        scratch: Any = [0] * (graph.factor_count + len(plan.order))
+        for variable in plan.order:
+            self._eliminate(variable, find_bucket(self._view, variable, scratch))
 
-    def _place(self, scope: tuple[int, ...], table: Floats) -> None:
-        if scope:
-            self.buckets[scope[0]].append((scope, table))
-        else:
-            self.cost += float(table)
+    @property
+    def cost(self) -> float:
+        """The sum of the remaining tables' least costs, which is exact if no variable was spared."""
+        return float(self.remaining().minima().sum())
 
-    def _by_state(self, scope: list[int], bucket: list[Table]) -> Iterator[Floats]:
-        """The sum of a bucket's tables, one state of its variable at a time, so that it is never held whole."""
-        tables = [
-            table.reshape([self.sizes[position] if position in own else 1 for position in scope])
-            for own, table in sorted(bucket, key=lambda entry: entry[1].size)
-        ]
-        whole = np.empty([self.sizes[position] for position in scope[1:]])  # reused, since fresh pages are slow
-        for state in range(self.sizes[scope[0]]):
-            total = tables[0][state]
-            for table in tables[1:]:
-                is_last = table is tables[-1] or total.size == whole.size
-                total = np.add(total, table[state], out=whole if is_last else None)
-            yield total
+    def remaining(self) -> FactorGraph:
+        """The graph over the spared variables. The others keep their numbers, but are in no scope."""
+        return remaining_graph(self.buckets)
+
+    def complete(self, rows: Ints) -> Ints:
+        """Rows of states, with the best state of each eliminated variable given those of the spared ones."""
+        states = rows.T.copy()
+        for variable in reversed(self.order):
+            totals = np.zeros((self._sizes[variable], len(rows)))
+            add_state_costs(self._view, variable, states, totals)
+            states[variable] = totals.argmin(axis=0)
+        return states.T
 
     def best(self, most: int = 1) -> Iterator[Ints]:
-        """The `most` best feasible assignments, from the best downwards.
+        """The `most` best feasible assignments, from the best downwards, if no variable was spared or summed.
 
         The messages say exactly what each choice costs. So every assignment but the first is an earlier one with one
         choice changed and all later choices made greedily, and a heap of such changes yields them in order.
         """
-        ticket = count()
-        heap = [(self.cost, next(ticket), [0] * len(self.order), len(self.order), 0)] if self.cost < np.inf else []
-        for left in range(most, 0, -1):
-            if not heap:
+        tickets = count()
+        heap = [_Change(self.cost, next(tickets), [0] * len(self._sizes), len(self.order), 0)]
+        for wanted in range(most, 0, -1):
+            if not heap or heap[0].cost == np.inf:
                 return
-            if len(heap) > 2 * left:
-                heap = heapq.nsmallest(left, heap)
-            cost, _, parent, changed, state = heapq.heappop(heap)
-            choices = [*parent[:changed], state, *parent[changed + 1 :]]
-            options = []
-            for position in reversed(range(changed)):
-                costs = self._options(position, choices)
-                choices[position] = costs.index(min(costs))
-                options.append((position, costs))
-            states = np.zeros(self.variable_count, np.int64)
-            states[self.order] = choices[: len(self.order)]
-            yield states
-            for position, costs in options if left > 1 else ():
-                for state, option in enumerate(costs):
-                    if state != choices[position] and option < np.inf:
-                        regret = option - costs[choices[position]]
-                        heapq.heappush(heap, (cost + regret, next(ticket), choices, position, state))
+            if len(heap) > 2 * wanted:
+                heap = heapq.nsmallest(wanted, heap)
+            change = heapq.heappop(heap)
+            states, options = self._decode(change)
+            yield np.array(states)
+            if wanted == 1:
+                return
+            for position, totals in options.items():
+                chosen = states[self.order[position]]
+                for state, total in enumerate(totals):
+                    if state != chosen and total < np.inf:
+                        cost = change.cost + (total - totals[chosen])
+                        heapq.heappush(heap, _Change(cost, next(tickets), states, position, state))
 
-    def _options(self, position: int, choices: list[int]) -> list[float]:
-        """What each state of a variable costs, given the choices for those eliminated after it."""
-        total = np.zeros(self.sizes[position])
-        for scope, table in self.buckets[position]:
-            total += table.T[tuple(choices[other] for other in scope[:0:-1])]
-        return list(total.tolist())
+    def _decode(self, change: _Change) -> tuple[list[int], dict[int, list[float]]]:
+        """The assignment, and what each state costs at each of the positions that were chosen greedily."""
+        states = change.states.copy()
+        if change.position < len(self.order):
+            states[self.order[change.position]] = change.state
+        view = self._view._replace(tables=self._view.tables._replace(costs=_plain(self.buckets.tables.costs)))
+        options = {}
+        for position in reversed(range(change.position)):
+            variable = self.order[position]
+            totals = [0.0] * self._sizes[variable]
+            add_state_costs(view, variable, states, totals)
+            states[variable] = totals.index(min(totals))
+            options[position] = totals
+        return states, options
+
+    def _eliminate(self, variable: int, bucket: Ints) -> None:
+        graph = self._view.tables
+        neighbours = {other for table in bucket for other in scope_of(graph, table)} - {variable}
+        scope: Any = sorted(neighbours, key=self._positions.__getitem__)
+        axes = [variable, *scope]
+        terms = sorted((self._aligned(table, axes) for table in bucket), key=np.size)
+        message = self._costs(replace_bucket(self._view, variable, bucket, scope))
+        message = message.reshape([self._sizes[other] for other in scope])
+        self._done += BUCKET_OVERHEAD
+        for state, costs in enumerate(_sums_by_state(terms or [np.zeros(self._sizes[variable])], message.shape)):
+            if state == 0:
+                message[...] = costs
+            elif self._summed:
+                message[...] = np.logaddexp(message * -LN10, costs * -LN10) / -LN10
+            else:
+                np.minimum(message, costs, out=message)
+            self._tick(min(1.0, self._done / self._work))
+            self._done += message.size
+
+    def _costs(self, table: int) -> Floats:
+        graph = self._view.tables
+        return graph.costs[graph.table_starts[table] : graph.table_starts[table + 1]]
+
+    def _aligned(self, table: int, axes: list[int]) -> Floats:
+        """A view of a table with one axis for each of `axes`, of length 1 where it lacks that variable."""
+        scope = scope_of(self._view.tables, table).tolist()
+        costs = self._costs(table).reshape([self._sizes[variable] for variable in scope])
+        costs = costs.transpose([scope.index(variable) for variable in axes if variable in scope])
+        return costs.reshape([self._sizes[variable] if variable in scope else 1 for variable in axes])
+
+
+def _sums_by_state(terms: list[Floats], shape: tuple[int, ...]) -> Iterator[Floats]:
+    """The sum of a bucket's tables, one state of its variable at a time, so that it is never held whole."""
+    whole = np.empty(shape)  # reused, since fresh pages are slow
+    for state in range(len(terms[0])):
+        total = terms[0][state]
+        for term in terms[1:]:
+            is_whole = term is terms[-1] or total.size == whole.size
+            total = np.add(total, term[state], out=whole if is_whole else None)
+        yield total
+
+
+def _with_plain_integers(buckets: Buckets) -> Buckets:
+    graph, *lists = buckets
+    *layout, costs = graph
+    return Buckets(FactorGraph._make([*map(_plain, layout), costs]), *map(_plain, lists))
+
+
+def _plain(array: Any) -> Any:
+    """A view of an array whose items are Python's own numbers, with which a loop is several times as fast."""
+    return memoryview(array)

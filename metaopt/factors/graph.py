@@ -55,7 +55,8 @@ class FactorGraph(NamedTuple):
     def flat(cls, sizes: Ints, scope_starts: Ints, scopes: Ints, costs: Floats) -> Self:
         """The graph of scopes and tables that already lie end to end. Variables with one state leave the scopes."""
         varies = sizes[scopes] > 1
-        scope_starts, scopes = starts(varies)[scope_starts], scopes[varies]
+        scope_starts = starts(varies)[scope_starts]
+        scopes = scopes[varies]
         cells = np.ones(len(scope_starts) - 1, np.int64)
         np.multiply.at(cells, np.repeat(np.arange(len(cells)), np.diff(scope_starts)), sizes[scopes])
         if cells.sum() != len(costs):
@@ -64,6 +65,7 @@ class FactorGraph(NamedTuple):
 
     @property
     def factor_count(self) -> int:
+        """The number of tables."""
         return len(self.scope_starts) - 1
 
     @property
@@ -71,9 +73,17 @@ class FactorGraph(NamedTuple):
         """Where each variable begins in an array with one entry for every state of every variable."""
         return starts(self.sizes)
 
+    def arities(self) -> Ints:
+        """The number of variables in each scope."""
+        return np.diff(self.scope_starts)
+
+    def table_sizes(self) -> Ints:
+        """The number of cells in each table."""
+        return np.diff(self.table_starts)
+
     def owners(self) -> Ints:
         """The factor to which each entry of `scopes` belongs."""
-        return np.repeat(np.arange(self.factor_count), np.diff(self.scope_starts))
+        return np.repeat(np.arange(self.factor_count), self.arities())
 
     def strides(self) -> Ints:
         """For each entry of `scopes`, how far apart that variable's states lie in the factor's table."""
@@ -85,12 +95,16 @@ class FactorGraph(NamedTuple):
         return strides
 
     def incidence(self) -> Incidence:
-        order, strides = np.argsort(self.scopes, kind="stable"), self.strides()
+        """The factors of each variable."""
+        order = np.argsort(self.scopes, kind="stable")
+        strides = self.strides()
         links = np.bincount(self.scopes, minlength=len(self.sizes))
         return Incidence(starts(links), self.owners()[order], strides[order], strides, self.state_starts)
 
     def scope_lists(self) -> list[list[int]]:
-        scopes, bounds = self.scopes.tolist(), self.scope_starts.tolist()
+        """The scopes as Python lists."""
+        scopes = self.scopes.tolist()
+        bounds = self.scope_starts.tolist()
         return [scopes[bounds[factor] : bounds[factor + 1]] for factor in range(self.factor_count)]
 
     def cells(self, states: Ints) -> Ints:
@@ -103,16 +117,21 @@ class FactorGraph(NamedTuple):
         """The least cost in each table."""
         return np.minimum.reduceat(self.costs, self.table_starts[:-1])
 
+    def maxima(self) -> Floats:
+        """The highest cost in each table."""
+        return np.maximum.reduceat(self.costs, self.table_starts[:-1])
+
     def select(self, factors: Ints) -> Self:
         """The same variables with these factors only."""
-        arities, cells = np.diff(self.scope_starts)[factors], np.diff(self.table_starts)[factors]
+        arities = self.arities()[factors]
+        cells = self.table_sizes()[factors]
         scopes = self.scopes[spans(self.scope_starts[factors], arities)]
         costs = self.costs[spans(self.table_starts[factors], cells)]
         return type(self)(self.sizes, starts(arities), scopes, starts(cells), costs)
 
     def by_shape(self) -> Iterator[tuple[Ints, NDArray[Any]]]:
         """Factors whose tables have one shape, stacked along the last axis: their scopes and their cells' positions."""
-        arities = np.diff(self.scope_starts)
+        arities = self.arities()
         for arity in np.flatnonzero(np.bincount(arities)):
             factors = np.flatnonzero(arities == arity)
             scopes = self.scopes[self.scope_starts[factors] + np.arange(arity)[:, None]]

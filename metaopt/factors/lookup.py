@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from metaopt.core.arrays import Floats, Ints
+from metaopt.core.arrays import Bools, Floats, Ints
 from metaopt.factors.graph import FactorGraph
 
 DENSE_ENTRIES = 40_000  # up to here one matrix product beats gathering scope by scope
@@ -20,14 +20,14 @@ class Lookup:
         self.costs = graph.costs
         self.block = max(1, CACHED_CELLS // max(1, graph.factor_count))
         self.matrix: NDArray[np.float32] | None = None
-        owners, strides = graph.owners(), graph.strides()
+        strides = graph.strides()
         if len(graph.sizes) * graph.factor_count <= DENSE_ENTRIES and len(graph.costs) < EXACT_IN_FLOAT32:
             self.matrix = np.zeros((len(graph.sizes), graph.factor_count), np.float32)
-            self.matrix[graph.scopes, owners] = strides
+            self.matrix[graph.scopes, graph.owners()] = strides
             self.first = graph.table_starts[:-1].astype(np.float32)
             return
         # With the widest factors first, those that have a k-th variable are a prefix.
-        arities = np.diff(graph.scope_starts)
+        arities = graph.arities()
         order = np.argsort(-arities, kind="stable")
         self.first = graph.table_starts[order].astype(np.int32)
         self.axes = []
@@ -49,10 +49,17 @@ class Lookup:
 
     def __call__(self, states: NDArray[Any]) -> tuple[Floats, Floats]:
         """Each row's cost, and the number of forbidden cells that it selects."""
-        totals, forbidden = np.empty(len(states)), np.zeros(len(states))
+        totals = np.empty(len(states))
+        forbidden = np.zeros(len(states))
         for start in range(0, len(states), self.block):
             rows = slice(start, start + self.block)
             costs = self.costs.take(self._cells(states[rows]))
-            if costs.sum(axis=1, out=totals[rows]).max() == np.inf:
-                forbidden[rows] = (costs == np.inf).astype(np.float32) @ np.ones(costs.shape[1], np.float32)
+            block_totals = costs.sum(axis=1, out=totals[rows])
+            if block_totals.max() == np.inf:
+                forbidden[rows] = _count_per_row(costs == np.inf)
         return totals, forbidden
+
+
+def _count_per_row(flags: Bools) -> NDArray[np.float32]:
+    """`flags.sum(axis=1)`, by a matrix product, which is faster."""
+    return flags.astype(np.float32) @ np.ones(flags.shape[1], np.float32)

@@ -8,16 +8,20 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from importlib import import_module
 from importlib.resources import files
 
 import pytest
 
 from metaopt import Budget, Search
-from metaopt_plugins.factored.compiler import prepare
 from metaopt_problems.mpe import Explanation, load_network
 from tests.networks import bif_text, chain, deterministic_grid, ising_grid, noisy_or, uai_text
 
 COMMAND = [sys.executable, "-c", "import sys; from metaopt.cli.main import main; sys.exit(main())"]
+
+
+def prepare():
+    import_module("metaopt_plugins.factored.kernels")
 
 
 def cpu_seconds(work):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from metaopt.factors import Buckets, Domains, FactorGraph, Lookup, plan
+from metaopt.factors import Domains, Elimination, FactorGraph, Lookup, plan
 from tests.networks import brute_force, chain, ising_grid, small_problems, weights_at
 
 
@@ -19,16 +19,16 @@ def test_elimination_agrees_with_brute_force(problem):
         return
     graph = domains.restrict(whole)
     order = plan(graph, 1e6)
-    rows = [domains.widen(states) for states in Buckets(graph, order).best(12)]
+    rows = [domains.widen(states) for states in Elimination(graph, order).best(12)]
     assert len({tuple(row) for row in rows}) == len(rows)
     assert all(row[variable] == state for row in rows for variable, state in problem.evidence.items())
     assert [np.log10(weights_at(problem.network, row)).sum() for row in rows] == pytest.approx(expected[:12])
-    assert 10 ** -Buckets(graph, order, summed=True).cost == pytest.approx(sum(10**value for value in expected))
+    assert 10 ** -Elimination(graph, order, summed=True).cost == pytest.approx(sum(10**value for value in expected))
 
 
 def test_the_joint_maximum_is_not_the_marginals():
     graph = FactorGraph.of([2, 2], [[0, 1]], [-np.array([[0, 3], [2, 2.0]])])
-    assert next(Buckets(graph, plan(graph, 1e3)).best()).tolist() == [0, 1]
+    assert next(Elimination(graph, plan(graph, 1e3)).best()).tolist() == [0, 1]
 
 
 def test_arc_consistency_follows_a_chain_of_equalities():
@@ -43,7 +43,7 @@ def test_a_plan_knows_its_memory_before_allocating():
     found = plan(graph, 1e9)
     assert plan(graph, found.memory / 4) is None
     tracemalloc.start()
-    Buckets(graph, found)
+    Elimination(graph, found)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert found.memory / 2 < peak < found.memory + 500_000  # the rest is Python's own objects

@@ -1,10 +1,21 @@
 """Ant colony optimization on a Bayesian network."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from pydantic import Field
 
-from metaopt import Context, Operator, Population, Problem
+from metaopt import Context, Floats, Operator, Population, Problem
 from metaopt.factors import AncestralPrior
+
+LEAST_PHEROMONE = 1e-12  # so that no state is lost for good
+
+
+@dataclass
+class Trails:
+    """The pheromone on each cell of each table."""
+
+    pheromone: Floats
 
 
 class AntColony(Operator):
@@ -23,19 +34,22 @@ class AntColony(Operator):
         return None if is_network else "needs a Bayesian network"
 
     def step(self, population: Population, context: Context) -> Population:
-        ants, space = context.evaluate(population), context.problem.space
+        ants = context.evaluate(population)
+        space = context.problem.space
         network = context.problem.prior(space)
         assert isinstance(network, AncestralPrior)
-        graph, feasible = network.graph, ants[ants.violation == 0]
+        graph = network.graph
         context.charge(min(len(graph.costs) / graph.factor_count, context.remaining))
 
         # At first, every cell holds as much as the whole colony could lay on it.
-        pheromone = context.state.get("pheromone", np.full(len(graph.costs), float(len(ants))))
-        cells = graph.cells(context.decode(feasible.genes))
-        laid = np.repeat(10.0 ** (context.best.cost[0] - feasible.cost), graph.factor_count)
-        pheromone = (1 - self.evaporation) * pheromone + np.bincount(cells.ravel(), laid, len(pheromone))
-        context.state["pheromone"] = pheromone = np.maximum(pheromone, 1e-12)
+        trails = context.state_as(Trails, lambda: Trails(np.full(len(graph.costs), float(len(ants)))))
+        feasible = ants[ants.violation == 0]
+        used_cells = graph.cells(context.decode(feasible.genes))
+        relative_probability = 10.0 ** (context.best.cost[0] - feasible.cost)
+        laid = np.bincount(used_cells.ravel(), np.repeat(relative_probability, graph.factor_count), len(graph.costs))
+        trails.pheromone = np.maximum((1 - self.evaporation) * trails.pheromone + laid, LEAST_PHEROMONE)
 
-        decisions = pheromone**self.alpha * network.weights**self.beta * (network.weights > 0)
-        tours = AncestralPrior(graph, decisions, network.depths, space).decode(context.rng.random(ants.genes.shape))
+        is_possible = network.weights > 0  # also where beta is 0
+        attraction = trails.pheromone**self.alpha * network.weights**self.beta * is_possible
+        tours = AncestralPrior(graph, attraction, network.depths, space).decode(context.rng.random(ants.genes.shape))
         return ants.spawn(context.encode(tours))

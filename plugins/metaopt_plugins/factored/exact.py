@@ -2,12 +2,13 @@
 
 import math
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
 
 from metaopt import Context, Ints, Population
-from metaopt.factors import MEMORY_MB, Buckets, Domains, plan, spans
+from metaopt.factors import MEMORY_MB, Domains, Elimination, plan, spans
 from metaopt_plugins.factored.workspace import FactoredOperator, Workspace
 
 TRIAL_SHARE = 0.15  # of the time left, after which the pace must promise an end in time
@@ -17,6 +18,13 @@ NEARBY_BYTES = 1e8
 
 class TooSlow(Exception):
     """At this pace the time budget would run out."""
+
+
+@dataclass
+class Attempt:
+    """An exact solution is tried once in a run."""
+
+    tried: bool = False
 
 
 class ExactElimination(FactoredOperator):
@@ -29,15 +37,17 @@ class ExactElimination(FactoredOperator):
     memory_mb: int = Field(MEMORY_MB, ge=0, le=10**7, description="The most megabytes that its tables may take.")
 
     def step(self, population: Population, context: Context) -> Population:
-        if "tried" not in context.state:
-            context.state["tried"] = True
+        attempt = context.state_as(Attempt)
+        if not attempt.tried:
+            attempt.tried = True
             population = context.evaluate(population)
             with suppress(TooSlow):
                 self._solve(Workspace(context), context)
         return population
 
     def _solve(self, workspace: Workspace, context: Context) -> None:
-        started, allowed = context.seconds, workspace.seconds_left
+        started = context.seconds
+        allowed = workspace.seconds_left
 
         def keep_pace(done: float) -> None:
             taken = context.seconds - started
@@ -51,24 +61,33 @@ class ExactElimination(FactoredOperator):
         if found is None:
             context.note(f"The tables of an exact solution would pass the limit of {self.memory_mb:,} MB (memory_mb).")
             return
-        per_evaluation = max(1, workspace.whole.factor_count)
-        if (needed := found.cells / per_evaluation + context.top) > context.remaining:
+        needed = found.cells / workspace.lookups_per_evaluation + context.top
+        if needed > context.remaining:
             context.note(f"An exact solution needs a budget of {context.spent + needed + 1:,.0f} evaluations.")
             return
         workspace.charge(found.cells)
-        buckets = Buckets(graph, found, keep_pace)
-        workspace.raise_bound(buckets.cost)
+        elimination = Elimination(graph, found, keep_pace)
+        workspace.raise_bound(elimination.cost)
 
-        rows = _first(buckets, context.top, workspace)
+        rows = _best_in_time(elimination, context.top, workspace)
         is_whole = len(rows) == context.top or workspace.seconds_left > 0
         values = workspace.expand(np.array(rows)) if context.top == 1 else workspace.domains.widen(np.array(rows))
         spent = context.spent
         try:
             workspace.evaluate(values)
         finally:  # also when this very evaluation ends the run
-            context.findings["top_exact"] = is_whole and context.spent - spent > len(rows) - 0.5
+            evaluated = round(context.spent - spent)
+            context.findings["top_exact"] = is_whole and evaluated >= len(rows)
             workspace.check_proof()
         context.stop("proved" if is_whole else "seconds")
+
+
+@dataclass
+class Watch:
+    """The best individual that `RunnersUp` has seen, and the generation in which it looks around that."""
+
+    best: Population
+    due: float
 
 
 class RunnersUp(FactoredOperator):
@@ -81,13 +100,16 @@ class RunnersUp(FactoredOperator):
     patience: int = Field(10, ge=0, le=10_000, description="Generations that a new best must last, after the first.")
 
     def step(self, population: Population, context: Context) -> Population:
-        population, state, best = context.evaluate(population), context.state, context.best
+        population = context.evaluate(population)
+        best = context.best
         if context.top == 1 or best.violation[0]:
             return population
-        if "best" not in state or best.beats(state["best"])[0]:
-            state |= {"due": context.generation + self.patience * ("best" in state), "best": best}
-        if context.generation >= state["due"]:
-            state["due"] = math.inf
+        watch = context.state_as(Watch, lambda: Watch(best, due=context.generation))
+        if best.beats(watch.best)[0]:
+            watch.best = best
+            watch.due = context.generation + self.patience
+        if context.generation >= watch.due:
+            watch.due = math.inf
             workspace = Workspace(context)
             states = workspace.project(best)[0]
             self._change_open(workspace, states, context.top)
@@ -95,35 +117,47 @@ class RunnersUp(FactoredOperator):
         return population
 
     def _change_open(self, workspace: Workspace, states: Ints, count: int) -> None:
-        graph, links = workspace.landscape()
-        variables = np.repeat(np.arange(len(states)), np.diff(links.starts))
-        sizes, current = graph.sizes[variables], graph.cells(states[None])[0, links.factors]
-        link, state = np.repeat(np.arange(len(sizes)), sizes), spans(np.zeros_like(sizes), sizes)
-        changed = graph.costs[current[link] + (state - states[variables[link]]) * links.strides[link]]
-        workspace.charge(len(changed))
-        changes = links.state_starts[variables[link]] + state
-        rises = np.bincount(changes, changed - graph.costs[current[link]], links.state_starts[-1])
-        others = np.setdiff1d(np.arange(len(rises)), links.state_starts[:-1] + states)
-        if len(cheapest := others[np.argsort(rises[others], kind="stable")[:count]]):
-            rows, at = np.tile(states, (len(cheapest), 1)), np.searchsorted(links.state_starts, cheapest, "right") - 1
-            rows[np.arange(len(rows)), at] = cheapest - links.state_starts[at]
+        graph, incidence = workspace.landscape()
+        state_starts = incidence.state_starts
+
+        # One item for each link of a variable to a factor, and each state of that variable.
+        link_variables = np.repeat(np.arange(len(states)), np.diff(incidence.starts))
+        sizes = graph.sizes[link_variables]
+        links = np.repeat(np.arange(len(sizes)), sizes)
+        variables = link_variables[links]
+        targets = spans(np.zeros_like(sizes), sizes)
+        workspace.charge(len(links))
+        present = graph.cells(states[None])[0, incidence.factors[links]]
+        changed = present + (targets - states[variables]) * incidence.strides[links]
+
+        # A change is numbered like its state, among those of all variables.
+        rises = graph.costs[changed] - graph.costs[present]
+        total_rises = np.bincount(state_starts[variables] + targets, rises, state_starts[-1])
+        changes = np.setdiff1d(np.arange(state_starts[-1]), state_starts[:-1] + states)
+        cheapest = changes[np.argsort(total_rises[changes], kind="stable")[:count]]
+        if len(cheapest):
+            movers = np.searchsorted(state_starts, cheapest, "right") - 1
+            rows = np.tile(states, (len(cheapest), 1))
+            rows[np.arange(len(rows)), movers] = cheapest - state_starts[movers]
             workspace.evaluate(workspace.expand(rows))
 
     def _change_eliminated(self, workspace: Workspace, states: Ints, count: int) -> None:
-        fixed = dict(zip(workspace.data["open"].tolist(), states.tolist(), strict=True))
+        fixed = dict(zip(workspace.state.open.tolist(), states.tolist(), strict=True))
         domains = Domains.given(workspace.conditioned, fixed)
         graph = domains.restrict(workspace.conditioned)
-        if found := plan(graph, NEARBY_BYTES, lambda _: workspace.check_time()):
-            workspace.charge(found.cells)
-            rows = _first(Buckets(graph, found, lambda _: workspace.check_time()), count, workspace)
-            if rows:
-                workspace.evaluate(workspace.domains.widen(domains.widen(np.array(rows))))
+        found = plan(graph, NEARBY_BYTES, workspace.check_time)
+        if found is None:
+            return
+        workspace.charge(found.cells)
+        rows = _best_in_time(Elimination(graph, found, workspace.check_time), count, workspace)
+        if rows:
+            workspace.evaluate(workspace.domains.widen(domains.widen(np.array(rows))))
 
 
-def _first(buckets: Buckets, count: int, workspace: Workspace) -> list[Ints]:
+def _best_in_time(elimination: Elimination, count: int, workspace: Workspace) -> list[Ints]:
     """The best `count` assignments, or as many as there is time for."""
     rows = []
-    for states in buckets.best(count):
+    for states in elimination.best(count):
         rows.append(states)
         if workspace.seconds_left <= 0:
             break

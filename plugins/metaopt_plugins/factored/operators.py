@@ -1,15 +1,19 @@
 """Reduction, diffusion, guided local search and optimal recombination."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from pydantic import Field
 
-from metaopt import Context, Ints, Population, Steps
-from metaopt.factors import FactorGraph
-from metaopt_plugins.factored.workspace import FactoredOperator, Workspace, in_place_of_worst, load_kernels
+from metaopt import Context, Floats, Ints, Population, Steps
+from metaopt.factors import FactorGraph, remaining_graph
+from metaopt_plugins.factored.workspace import FactoredOperator, OnGraph, Workspace, in_place_of_worst, load_kernels
 
 MOST_BURST_LOOKUPS = 5e6  # some milliseconds, so that limits and Ctrl-C are heard
 SLOWEST_LOOKUPS_PER_SECOND = 5e7  # shortens the last burst of a time budget
 DIFFUSION_SHARE = 0.25  # of what is left of the budget
+CELLS_PER_MINIMUM = 50  # on a large graph, this sets the period
+MOVES_PER_VARIABLE = 8  # and this the burst
 
 
 class Reduction(FactoredOperator):
@@ -23,19 +27,17 @@ class Reduction(FactoredOperator):
     def step(self, population: Population, context: Context) -> Population:
         population = context.evaluate(population)
         workspace = Workspace(context)
-        if workspace.data["trail"]:
+        if workspace.state.reduced:
             return population
         workspace.check_time()
         load_kernels(context)
-        from metaopt_plugins.factored.eliminating import eliminate, merge_covered
+        from metaopt_plugins.factored.kernels import merge_covered, reduce
 
-        open_variables, open_factors, trail, lookups = eliminate(workspace.conditioned, self.cells, False)
+        reduced, lookups = reduce(workspace.conditioned, self.cells, False)
         workspace.charge_done(lookups)
-        store, removed, choices = trail
-        graph = store.select(np.flatnonzero(open_factors))
-        graph = graph.select(np.flatnonzero(merge_covered(graph, graph.incidence())))
-        stored = (tuple(store._replace(costs=np.empty(0))), removed, choices)
-        workspace.replace_graph(graph, np.flatnonzero(open_variables), stored)
+        graph = remaining_graph(reduced.buckets)
+        is_kept = merge_covered(graph, graph.incidence())
+        workspace.reduce_to(graph.select(np.flatnonzero(is_kept)), reduced)
         completed = workspace.evaluate(workspace.expand(workspace.project(population.fittest(1))))
         return in_place_of_worst(population, completed)
 
@@ -51,14 +53,14 @@ class Diffusion(FactoredOperator):
     def step(self, population: Population, context: Context) -> Population:
         population = context.evaluate(population)
         workspace = Workspace(context)
-        if workspace.data.get("diffused") == workspace.data["version"]:
+        if workspace.state.diffused == workspace.state.version:
             return population
         load_kernels(context)
-        from metaopt_plugins.factored.searching import diffuse
+        from metaopt_plugins.factored.kernels import diffuse
 
         graph, incidence = workspace.landscape()
-        beliefs, cells = np.zeros(len(graph.sizes), np.intp), np.diff(graph.table_starts)
-        lookups = 2 * int(cells @ np.diff(graph.scope_starts))
+        beliefs = np.zeros(len(graph.sizes), np.intp)
+        lookups = 2 * int(graph.table_sizes() @ graph.arities())
         spared_lookups = workspace.lookups_left * (1 - DIFFUSION_SHARE)
         spared_seconds = workspace.seconds_left * (1 - DIFFUSION_SHARE)
         for _ in range(self.sweeps):
@@ -67,11 +69,22 @@ class Diffusion(FactoredOperator):
             if workspace.lookups_left < spared_lookups or workspace.seconds_left < spared_seconds:
                 break
         shifts = graph.minima()
-        graph.costs[:] -= np.repeat(shifts, cells)
-        workspace.data["diffused"] = workspace.data["version"]
-        is_impossible = shifts.sum() > workspace.data["worst"] + workspace.data["unit"]
-        workspace.raise_bound(np.inf if is_impossible else float(workspace.graph.minima().sum() + shifts.sum()))
+        graph.costs[:] -= np.repeat(shifts, graph.table_sizes())
+        workspace.state.diffused = workspace.state.version
+        if shifts.sum() > workspace.state.worst + workspace.state.unit:
+            workspace.stop_as_impossible()
+        workspace.raise_bound(float(workspace.graph.minima().sum() + shifts.sum()))
         return in_place_of_worst(population, workspace.evaluate(workspace.expand(beliefs[None])))
+
+
+@dataclass
+class Walk(OnGraph):
+    """Where guided local search stands."""
+
+    states: Ints
+    penalties: Floats
+    record: Population  # the best that it has found or begun from
+    minima: int = 0  # since the penalties last decayed
 
 
 class GuidedLocalSearch(FactoredOperator):
@@ -90,31 +103,35 @@ class GuidedLocalSearch(FactoredOperator):
 
     def step(self, population: Population, context: Context) -> Population:
         population = context.evaluate(population)
-        workspace, state = Workspace(context), context.state
+        workspace = Workspace(context)
         load_kernels(context)
-        from metaopt_plugins.factored.searching import walk
+        from metaopt_plugins.factored.kernels import Guidance, walk
 
         graph, incidence = workspace.landscape()
         leader = population.fittest(1)
-        if state.get("version") != workspace.data["version"]:
-            state.clear()
-            state |= {"version": workspace.data["version"], "penalties": np.zeros(len(graph.costs)), "minima": 0}
-        if "record" not in state or leader.beats(state["record"])[0]:
-            state |= {"states": workspace.project(leader)[0], "record": leader}
+        state = workspace.state_on_graph(
+            Walk, lambda version: Walk(version, workspace.project(leader)[0], np.zeros(len(graph.costs)), leader)
+        )
+        if leader.beats(state.record)[0]:
+            state.states = workspace.project(leader)[0]
+            state.record = leader
 
-        unit = workspace.data["unit"]
-        guidance = (self.weight * unit, self.ceiling * unit, float(self.decay))
-        period = max(self.period, len(graph.costs) // 50)
-        moves = max(self.moves, 8 * len(graph.sizes))
-        allowed = min(workspace.lookups_left, MOST_BURST_LOOKUPS + 4 * len(graph.costs))
-        allowed = min(allowed, workspace.seconds_left * SLOWEST_LOOKUPS_PER_SECOND)
-        best, state["minima"], lookups = walk(
-            graph, incidence, state["states"], state["penalties"], guidance, period, state["minima"], moves, allowed
+        unit = workspace.state.unit
+        period = max(self.period, len(graph.costs) // CELLS_PER_MINIMUM)
+        guidance = Guidance(self.weight * unit, self.ceiling * unit, float(self.decay), period)
+        moves = max(self.moves, MOVES_PER_VARIABLE * len(graph.sizes))
+        allowed = min(
+            workspace.lookups_left,
+            workspace.seconds_left * SLOWEST_LOOKUPS_PER_SECOND,
+            MOST_BURST_LOOKUPS + 4 * len(graph.costs),
+        )
+        best, state.minima, lookups = walk(
+            graph, incidence, state.states, state.penalties, guidance, state.minima, moves, float(allowed)
         )
         workspace.charge_done(lookups)
         found = workspace.evaluate(workspace.expand(best[None]))
-        if found.beats(state["record"])[0]:
-            state["record"] = found
+        if found.beats(state.record)[0]:
+            state.record = found
         return in_place_of_worst(population, found)
 
 
@@ -131,7 +148,8 @@ class OptimalRecombination(FactoredOperator):
     def step(self, population: Population, context: Context) -> Population:
         parents = context.evaluate(population)
         children = context.evaluate(context.run(self.steps, parents))
-        workspace, elite = Workspace(context), parents.fittest(1)
+        workspace = Workspace(context)
+        elite = parents.fittest(1)
         is_new = np.ones(len(children), bool)
         if len(children) == len(parents):
             is_new = (children.genes != parents.genes).any(axis=1)
@@ -139,31 +157,34 @@ class OptimalRecombination(FactoredOperator):
             return children
         load_kernels(context)
         mixed = self._mix(workspace, elite, children[is_new])
-        if (leader := mixed.fittest(1)).beats(elite)[0] and context.best.beats(leader)[0]:
+        leader = mixed.fittest(1)
+        if leader.beats(elite)[0] and context.best.beats(leader)[0]:
             self._mix(workspace, context.best, leader)
         rows = np.where(is_new, len(children) + np.cumsum(is_new) - 1, np.arange(len(children)))
         return children.join(mixed)[rows]
 
     def _mix(self, workspace: Workspace, elite: Population, others: Population) -> Population:
         graph, _ = workspace.landscape()
-        mate, rows = workspace.project(elite)[0], workspace.project(others)
+        mate = workspace.project(elite)[0]
+        rows = workspace.project(others)
         for row, is_better in zip(rows, others.beats(elite), strict=True):
             workspace.check_time()
-            row[:] = self._best_mix(workspace, graph, *((row, mate) if is_better else (mate, row)))
-        if len(rows) == 1 and workspace.data["trail"] and (rows == mate).all():
+            better, worse = (row, mate) if is_better else (mate, row)
+            row[:] = self._best_mix(workspace, graph, better, worse)
+        if len(rows) == 1 and workspace.state.reduced and (rows == mate).all():
             return elite
         return workspace.evaluate(workspace.expand(rows))
 
     def _best_mix(self, workspace: Workspace, graph: FactorGraph, better: Ints, worse: Ints) -> Ints:
-        from metaopt_plugins.factored.eliminating import complete, eliminate
-        from metaopt_plugins.factored.mixing import between
+        from metaopt_plugins.factored.kernels import between, complete, reduce
 
         choice, variables = between(graph, better, worse)
         numbers = workspace.context.rng.permutation(len(variables))  # so that no two mixes make the same ties
-        _, _, trail, lookups = eliminate(choice._replace(scopes=numbers[choice.scopes]), self.cells, True)
+        reduced, lookups = reduce(choice._replace(scopes=numbers[choice.scopes]), self.cells, True)
         workspace.charge_done(lookups + graph.factor_count)
         sides = np.zeros(len(variables), np.intp)
-        complete(trail, sides)
-        mixed, taken = better.copy(), variables[sides[numbers] == 1]
+        complete(reduced, sides)
+        taken = variables[sides[numbers] == 1]
+        mixed = better.copy()
         mixed[taken] = worse[taken]
         return mixed

@@ -21,6 +21,7 @@ FACTOR_SEARCH = Recipe(
 
 
 def factor_search(problem: Problem) -> Recipe:
+    """`factor-search`, which on a large problem reduces first and starts without the prior."""
     if problem.space.dimension < MANY_VARIABLES:
         return FACTOR_SEARCH
     steps = [Reduction(), ExactElimination(), Diffusion(), _SEARCH, RunnersUp()]

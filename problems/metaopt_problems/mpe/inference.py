@@ -5,7 +5,7 @@ from time import perf_counter
 
 import numpy as np
 
-from metaopt.factors import MEMORY_MB, Buckets, Domains, FactorGraph, plan
+from metaopt.factors import MEMORY_MB, Domains, Elimination, FactorGraph, plan
 from metaopt_problems.mpe.evidence import Evidence, likelihoods, observed_states
 from metaopt_problems.mpe.network import Network
 
@@ -88,7 +88,7 @@ class Inference:
         found = plan(graph, min(MEMORY_MB * 1e6, 8 * MOST_CELLS), lambda _: self._check_time())
         if found is None or found.cells > MOST_CELLS:
             raise Intractable
-        return Buckets(graph, found, lambda _: self._check_time(), summed=summed).cost
+        return Elimination(graph, found, lambda _: self._check_time(), summed=summed).cost
 
     def _ancestors(self, evidence: Evidence) -> set[int]:
         found = set(evidence)

@@ -69,7 +69,7 @@ class Network:
     def row_starts(self) -> Ints:
         """In a Bayesian network, where each distribution begins in `weights`, and where the last one ends."""
         sizes = self.graph.sizes
-        row_counts = np.diff(self.graph.table_starts) // sizes
+        row_counts = self.graph.table_sizes() // sizes
         return starts(np.repeat(sizes, row_counts))
 
     def row_sums(self) -> Floats:

@@ -10,11 +10,9 @@ from hypothesis import strategies as st
 
 from metaopt import Budget, InputError, Integer, Interrupted, Problem, Search, Space, minimize
 from metaopt.factors import FactorGraph, Lookup
+from metaopt.factors.compiler import compiled, outermost
 from metaopt.storage.arrays import pack_arrays, unpack_arrays
-from metaopt_plugins.compiler import compiled, outermost
-from metaopt_plugins.factored.eliminating import complete, eliminate
-from metaopt_plugins.factored.mixing import between
-from metaopt_plugins.factored.searching import diffuse, walk
+from metaopt_plugins.factored.kernels import Guidance, between, complete, diffuse, reduce, walk
 from metaopt_problems.mpe import Explanation, load_network
 from tests.networks import brute_force, chain, deterministic_grid, ising_grid, network, noisy_or, small_problems
 
@@ -70,7 +68,7 @@ def test_diffusion_moves_cost_without_changing_it():
 
 def test_a_penalty_goes_to_the_cell_of_highest_utility():
     graph, states, penalties = FactorGraph.of([2, 2], [[0], [1]], [[3, 9], [2, 2.5]]), np.zeros(2, np.intp), np.zeros(4)
-    best, minima, _ = walk(graph, graph.incidence(), states, penalties, (1.0, 100.0, 1.0), 100, 0, 3, 1e9)
+    best, minima, _ = walk(graph, graph.incidence(), states, penalties, Guidance(1.0, 100.0, 1.0, 100), 0, 3, 1e9)
     # Utilities 3 and 2, then 1.5 and 2; the second penalty makes 2 + 1 dearer than 2.5.
     assert (penalties.tolist(), states.tolist(), best.tolist(), minima) == ([1, 0, 1, 0], [0, 1], [0, 0], 2)
 
@@ -85,7 +83,7 @@ def test_recombination_finds_the_best_mix(seed):
 
     def mixed(most_cells):
         sides, child = np.zeros(len(variables), np.intp), parents[0].copy()
-        complete(eliminate(choice, most_cells, True)[2], sides)
+        complete(reduce(choice, most_cells, True)[0], sides)
         child[variables] = parents[sides, variables]
         return Lookup(graph)(child[None])[0][0]
 

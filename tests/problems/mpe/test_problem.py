@@ -169,3 +169,26 @@ def test_the_figure_shows_evidence_and_explanation():
     grid = ising_grid(12, 1, seed=0)
     result = Search(grid, "random-search", Budget(evaluations=1)).run()
     assert "60 of 144" in next(iter(Mpe(network=grid.network).figures(result)))
+
+
+def test_an_interrupted_table_of_cases_goes_on_where_it_stopped(tmp_path, monkeypatch):
+    (cases := tmp_path / "cases.csv").write_text("xray,smoke\nyes,\nno,yes\n,no\nyes,yes\n")
+    problem = {"name": "mpe", "network": "asia", "cases": cases}
+    config = {"problem": problem, "optimizer": "bas-mpe", "budget": {"generations": 2}, "seed": 0}
+    whole = metaopt.run(config)
+    evaluate, searched = Explanation.evaluate, []
+
+    def interrupted_once(self, values):
+        if self.evidence not in searched[-1:]:
+            searched.append(self.evidence)
+            if len(searched) == 3:
+                searched.append("interrupted")
+                raise KeyboardInterrupt
+        return evaluate(self, values)
+
+    monkeypatch.setattr(Explanation, "evaluate", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        metaopt.run(config, out=tmp_path / "run")
+    resumed = metaopt.run(config, out=tmp_path / "run", resume=True)
+    assert len(searched) == 6 and searched[4] == searched[2]
+    assert resumed.files["explanations.csv"] == whole.files["explanations.csv"]
