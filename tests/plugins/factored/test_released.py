@@ -1,4 +1,4 @@
-"""`released/run` is a search that version 0.1 left after the first of its eight generations, with a reduction behind it."""
+"""`released/run` is a search that version 0.1 left after its reduction and the first of eight generations."""
 
 import json
 import shutil
