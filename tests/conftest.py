@@ -25,3 +25,10 @@ def own_registry():
     """Forgets the local plugins that a test loads."""
     yield
     catalog.claims.cache_clear()
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """For tests of folders, which would spend most of their time drawing."""
+    for plots in ("overall_plots", "problem_plots"):
+        monkeypatch.setattr(f"metaopt.study.report.study_page.{plots}", lambda *_: [])

@@ -17,7 +17,7 @@ from metaopt.engine.observers.callback import Callback
 from metaopt.engine.seeds import DATA, draw_seed, stream
 from metaopt.storage.checkpoint import Checkpoints
 from metaopt.storage.folder import Folder
-from metaopt.storage.inputs import Inputs, holds_python_objects, is_as_stored
+from metaopt.storage.inputs import Inputs, holds_python_objects
 
 
 class Unsaved(OSError):
@@ -42,8 +42,12 @@ class Run:
         self.config = config.model_copy(update={"seed": seed})
         with self.document.blame("problem"):
             problem = config.problem.build(stream(seed, DATA))
+        self.search = self._search(problem)
+
+    def _search(self, problem: Problem) -> Search:
+        config = self.config
         with self.document.blame():
-            self.search = Search(problem, config.optimizer, config.budget, seed, config.top)
+            return Search(problem, config.optimizer, config.budget, config.seed, config.top)
 
     @classmethod
     def stored(cls, folder: Folder) -> Run:
@@ -97,7 +101,11 @@ class Run:
         for key, value in self.config:
             stored = manifest["config"].get(key, type(self.config).model_fields[key].default)
             if isinstance(value, Component):
-                is_same = is_as_stored(value, folder.upgraded(stored, value))
+                begun = folder.as_begun(stored, value)
+                is_same = begun is not None
+                if is_same and begun is not value:
+                    self.config = self.config.model_copy(update={key: begun})
+                    self.search = self._search(self.search.engine.problem)
             else:
                 is_same = now[key] == stored
             if not is_same:
@@ -111,8 +119,8 @@ class Run:
 
             upgrade_checkpoint(folder.path, self.search.engine.problem)
             files = [file for file in map(Path, manifest["files"]) if file.exists()]
-            folder.record("run", self.config.dump(), files, begun_in_format=1)
-        elif manifest.get("begun_in_format") != 1:
+            folder.record("run", self.config.dump(), files)
+        elif folder.first_format > 1:
             return Runner
         self.search.engine.pay_for_repeats()
         return _Version1Runner

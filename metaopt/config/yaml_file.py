@@ -1,10 +1,10 @@
 """YAML as people type it: scalars stay text, repeated keys are errors, and every key knows its line."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -51,62 +51,91 @@ def read_yaml(path: Path) -> Document:
 
 
 def parse_yaml(text: str, path: Path | None = None) -> Document:
-    document = Document(None, path)
-    where = f"{path}:" if path else "line "
-    anchors: dict[str, tuple[Any, int, int]] = {}  # with the number of its values, and its height
-    events = yaml.parse(text, yaml.CBaseLoader)
-    count = deepest = 0
-
-    def build(event: yaml.Event, place: Place) -> Any:
-        nonlocal count, deepest
-        line, before = event.start_mark.line + 1, count  # type: ignore[union-attr]
-        value: Any
-        count, elsewhere, deepest = count + 1, deepest, len(place)
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchors:
-                raise InputError(f"{where}{line}: *{event.anchor} refers to no finished &{event.anchor}")
-            value, size, height = anchors[event.anchor]
-            count, deepest = count + size, deepest + height
-        if count > MOST_VALUES or deepest > MOST_DEPTH:
-            raise InputError(f"{where}{line}: a config may hold {MOST_VALUES:,} values, {MOST_DEPTH} levels deep")
-        document.lines.setdefault(place, line)
-        if isinstance(event, yaml.ScalarEvent):
-            value = event.value if event.style else Unquoted(event.value)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            value = [build(item, (*place, index)) for index, item in enumerate(members())]
-        elif isinstance(event, yaml.MappingStartEvent):
-            value = {}
-            for key in members():
-                line = key.start_mark.line + 1  # type: ignore[union-attr]
-                if not isinstance(key, yaml.ScalarEvent):
-                    raise InputError(f"{where}{line}: a key must be a word, not a list or a mapping")
-                if key.value in value:
-                    raise InputError(
-                        f'{where}{line}: "{key.value}" is already set on line {document.lines[*place, key.value]}'
-                    )
-                document.lines[*place, key.value] = line
-                value[key.value] = build(next(events), (*place, key.value))
-            if isinstance(value.get("<<"), dict):
-                value = value.pop("<<") | value
-        if isinstance(event, yaml.NodeEvent) and event.anchor and not isinstance(event, yaml.AliasEvent):
-            anchors[event.anchor] = value, count - before, deepest - len(place)
-        deepest = max(deepest, elsewhere)
-        return value
-
-    def members() -> Iterator[yaml.Event]:
-        while not isinstance(event := next(events), yaml.CollectionEndEvent):
-            yield event
-
+    """The one document in `text`. Messages name `path`, if it came from a file."""
+    parser = _Parser(text, path)
     try:
-        documents = [build(event, ()) for event in events if isinstance(event, yaml.NodeEvent)]
+        documents = [data for data in parser.documents() if data != ""]
     except yaml.MarkedYAMLError as error:
-        number = error.problem_mark.line if error.problem_mark else 0
-        nearby = "".join(text.splitlines()[max(number - 1, 0) : number + 1])
+        line = error.problem_mark.line if error.problem_mark else 0
+        nearby = "".join(text.splitlines()[max(line - 1, 0) : line + 1])
         hint = next((f"; {remedy}" for mark, remedy in HINTS.items() if mark in nearby), "")
-        raise InputError(f"{where}{number + 1}: this is not valid YAML: {error.problem}{hint}") from None
+        raise parser.error(line + 1, f"this is not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{path or text}: this is not valid YAML: {str(error).splitlines()[0]}") from None
-    if len(documents := [data for data in documents if data != ""]) > 1:
+    if len(documents) > 1:
         raise InputError(f"{path or text}: there is more than one document; remove the line with ---")
-    document.data = documents[0] if documents else None
-    return document
+    return Document(documents[0] if documents else None, path, parser.lines)
+
+
+class _Node(NamedTuple):
+    """A value, with its measures when all aliases are written out."""
+
+    value: Any
+    size: int = 1
+    height: int = 0
+
+
+class _Parser:
+    """Builds data from PyYAML's events. Its own loader would convert scalars, forget lines, and recurse without end."""
+
+    def __init__(self, text: str, path: Path | None) -> None:
+        self.lines: dict[Place, int] = {}
+        self._where = f"{path}:" if path else "line "
+        self._events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader)
+        self._anchors: dict[str, _Node] = {}
+        self._values = 0
+
+    def documents(self) -> list[Any]:
+        return [self._node(event, ()).value for event in self._events if isinstance(event, yaml.NodeEvent)]
+
+    def error(self, line: int, message: str) -> InputError:
+        return InputError(f"{self._where}{line}: {message}")
+
+    def _node(self, event: Any, place: Place) -> _Node:
+        line = event.start_mark.line + 1
+        self.lines.setdefault(place, line)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self.error(line, f"*{event.anchor} refers to no finished &{event.anchor}")
+            node = self._anchors[event.anchor]
+            self._count(node.size, len(place) + node.height, line)
+            return node
+        self._count(1, len(place), line)
+        if isinstance(event, yaml.ScalarEvent):
+            node = _Node(event.value if event.style else Unquoted(event.value))
+        elif isinstance(event, yaml.SequenceStartEvent):
+            items = [self._node(item, (*place, index)) for index, item in enumerate(self._members())]
+            node = _around([item.value for item in items], items)
+        else:
+            node = self._mapping(place)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _mapping(self, place: Place) -> _Node:
+        items: dict[str, _Node] = {}
+        for key in self._members():
+            line = key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarEvent):
+                raise self.error(line, "a key must be a word, not a list or a mapping")
+            if key.value in items:
+                raise self.error(line, f'"{key.value}" is already set on line {self.lines[*place, key.value]}')
+            self.lines[*place, key.value] = line
+            items[key.value] = self._node(next(self._events), (*place, key.value))
+        value = {key: item.value for key, item in items.items()}
+        if isinstance(value.get("<<"), dict):
+            value = value.pop("<<") | value
+        return _around(value, items.values())
+
+    def _members(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
+
+    def _count(self, values: int, depth: int, line: int) -> None:
+        self._values += values
+        if self._values > MOST_VALUES or depth > MOST_DEPTH:
+            raise self.error(line, f"a config may hold {MOST_VALUES:,} values, {MOST_DEPTH} levels deep")
+
+
+def _around(value: Any, items: Collection[_Node]) -> _Node:
+    return _Node(value, 1 + sum(item.size for item in items), max((1 + item.height for item in items), default=0))

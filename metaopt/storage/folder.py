@@ -15,8 +15,10 @@ from typing import Any
 
 from metaopt.core.component import Component
 from metaopt.core.errors import InputError
+from metaopt.core.recipe import Optimizer
 from metaopt.core.result import Milestone, Result, TraceRow
 from metaopt.storage.files import csv_text, write_atomically
+from metaopt.storage.inputs import is_as_stored
 from metaopt.storage.moves import find_moves, moved
 from metaopt.storage.sources import code_digest, digest, with_local_imports
 from metaopt.storage.yaml_text import yaml_text
@@ -37,6 +39,7 @@ class Folder:
         self.config = self.path / "config.yaml"
         self._manifest = self.path / "manifest.json"
         self._result = self.path / "result.json"
+        self._last_read: tuple[tuple[int, ...], dict[str, Any]] = ((), {})
 
     @classmethod
     def new(cls, stem: str) -> Folder:
@@ -92,6 +95,7 @@ class Folder:
         files = with_local_imports(files)
         manifest = {
             "format": FORMAT,
+            "first_format": self.first_format if self.is_begun else FORMAT,
             "kind": kind,
             "versions": {"metaopt": version("metaopt-framework"), "python": platform.python_version()} | versions,
             "config": config,
@@ -113,14 +117,18 @@ class Folder:
     def moves(self) -> dict[str, str]:
         """The old and new places of folders that have moved together with this one."""
         manifest = self._stored_manifest()
-        files = manifest.get("files", {})
+        files = dict(manifest.get("files", {}))
         if manifest.get("source"):
             files[manifest["source"]] = manifest["source_digest"]
-        return find_moves(self.path, files, partial(_is_unchanged, manifest))
+        return find_moves(self.path, files, partial(_is_unchanged, manifest | {"files": files}))
 
     def _stored_manifest(self) -> dict[str, Any]:
         try:
-            manifest: dict[str, Any] = json.loads(self._manifest.read_bytes())
+            status = self._manifest.stat()
+            stamp = (status.st_ino, status.st_size, status.st_mtime_ns)
+            if stamp != self._last_read[0]:  # a large study asks once for each of its entries
+                self._last_read = stamp, json.loads(self._manifest.read_bytes())
+            manifest = self._last_read[1]
             is_newer = manifest["format"] > FORMAT
         except OSError, ValueError, LookupError, TypeError:
             raise InputError(f"{self.path} is not a metaopt folder: it has no readable manifest.json") from None
@@ -128,14 +136,22 @@ class Folder:
             raise InputError(f"{self.path} was written by a newer metaopt; upgrade to open it")
         return manifest
 
-    def upgraded(self, entry: Any, component: Component) -> Any:
-        """An `entry` of the recorded config as today's format writes it, given the `component` it may stand for."""
+    @property
+    def first_format(self) -> int:
+        """The version of the format in which the work was begun, and whose rules it keeps."""
         manifest = self._stored_manifest()
-        if manifest["format"] > 1:
-            return entry
-        from metaopt.storage.version_1 import upgraded_entry
+        return int(manifest.get("first_format", manifest["format"]))
 
-        return upgraded_entry(entry, component, manifest)
+    def as_begun[Part: Component](self, stored: dict[str, Any], part: Part) -> Part | None:
+        """The problem or optimizer with which to go on, if `part` is the one that was `stored` in the config."""
+        if isinstance(part, Optimizer):
+            stored = stored | {"about": part.about}  # which changes no run
+        if self.first_format > 1:
+            return part if is_as_stored(part, stored) else None
+        from metaopt.storage.version_1 import readings, upgraded_entry
+
+        stored = upgraded_entry(stored, part, self._stored_manifest())
+        return next((each for each in readings(part) if is_as_stored(each, stored)), None)
 
     def check_files(self) -> None:
         """Refuse to go on if a file that the work depends on has changed, other than in its comments."""

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from time import perf_counter
 from typing import Any, Self
 
 from metaopt.core.component import Component
@@ -11,6 +12,8 @@ from metaopt.storage.files import write_atomically
 from metaopt.storage.fingerprint import Fingerprint, Fingerprinter
 from metaopt.storage.log import warn_unsaved
 from metaopt.storage.sources import digest, named_data_files, with_local_imports
+
+TIME_SHARE = 0.02
 
 
 class Inputs:
@@ -28,6 +31,7 @@ class Inputs:
         self._data_files = {file for file in data_files if not file.is_relative_to(folder.resolve())}
         self._changing: set[str] = set()
         self._digests: Fingerprint = {}
+        self._due = 0.0
 
     def __enter__(self) -> Self:
         stored = json.loads(self._file.read_bytes()) if self._file.exists() else {"changing": [], "digests": {}}
@@ -49,6 +53,13 @@ class Inputs:
             self._changing.update(changed)
             self._digests = {path: digests for path, digests in self._digests.items() if path not in self._changing}
             self._save()
+
+    def note_now_and_then(self) -> None:
+        """Like `note_own_state`, for a caller that comes often."""
+        started = perf_counter()
+        if started >= self._due:
+            self.note_own_state()
+            self._due = started + (perf_counter() - started) / TIME_SHARE
 
     def _fingerprint(self) -> Fingerprint:
         found: Fingerprint = {}

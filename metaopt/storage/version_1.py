@@ -22,6 +22,7 @@ from metaopt.core import catalog
 from metaopt.core.component import Component
 from metaopt.core.operator import Operator
 from metaopt.core.problem import Given, Problem, ProblemSpec
+from metaopt.core.recipe import Optimizer
 from metaopt.core.scores import Scores
 from metaopt.core.space import Values
 from metaopt.engine.evaluator import Evaluator
@@ -29,6 +30,7 @@ from metaopt.storage.arrays import pack_arrays, unpack_arrays
 from metaopt.storage.files import write_atomically
 from metaopt.storage.fingerprint_1 import describe_code, describe_object
 from metaopt.storage.log import frame
+from metaopt.storage.recipes_1 import as_released
 
 PIECE = struct.Struct("<QIIId")  # evaluations before it, rows, checksums of its candidates and scores, the clock
 HASHED_NAME = re.compile(r"(<Python [^\"]*?) [0-9a-f]{32}>")
@@ -37,6 +39,11 @@ FUNCTION_ATTRIBUTES = (
     "function", "direction", "tolerance", "repeats", "by_name", "rowwise", "constraints", "equalities", "reference",
     "constrained",
 )  # fmt: skip
+
+
+def readings(part: Any) -> list[Any]:
+    """What a problem or an optimizer may have meant, the likeliest first."""
+    return [as_released(part), part] if isinstance(part, Optimizer) else [part]
 
 
 def upgraded_entry(stored: Any, component: Component, manifest: Mapping[str, Any]) -> Any:

@@ -1,18 +1,22 @@
 """Running a study, in a folder or without one, and going on with it."""
 
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
-from metaopt.config.loading import ConfigSource, Loaded, load_config
+from metaopt.config.loading import ConfigSource, Loaded, load_config, stored_document
+from metaopt.config.yaml_file import parse_yaml
 from metaopt.core.errors import InputError
 from metaopt.storage.folder import Folder
+from metaopt.storage.inputs import Inputs, holds_python_objects
 from metaopt.storage.sources import digest
+from metaopt.storage.yaml_text import yaml_text
 from metaopt.study.analysis.comparison import Comparison
 from metaopt.study.execute.journal import JOURNAL, Journal
 from metaopt.study.execute.pools import Lost, Pool, open_pool
 from metaopt.study.execute.runs import run_cell, sample_reference
+from metaopt.study.plan.begun import adopt_keys, as_begun
 from metaopt.study.plan.config import StudyConfig
 from metaopt.study.plan.grid import Grid
 from metaopt.study.plan.stored import Plan
@@ -68,60 +72,84 @@ class Study:
     def stored(cls, folder: Folder) -> Self:
         """The study in `folder`, with what was since added to its config.yaml, or else to its original file."""
         manifest = folder.manifest()
-        if "<Python " in str(manifest["config"]):
+        if holds_python_objects(manifest["config"]):
             raise InputError(f"{folder.path} was begun with Python objects; repeat that call with the same out")
         folder.check_files()
         source = Path(manifest["source"]) if manifest.get("source") else None
-        study = cls(load_config(StudyConfig, folder.config), source, may_shrink=True)
-        if study.grid.config.dump() != manifest["config"]:
+        document = stored_document(folder)
+        is_edited = document.data != parse_yaml(yaml_text(manifest["config"])).data
+        study = cls(load_config(StudyConfig, document), source, may_shrink=True)
+        if is_edited:
             study.source = None  # the folder's own copy leads from now on
         elif source and source.is_file() and digest(source) != manifest["source_digest"]:
             try:
                 edited = cls.read(source)
-                edited.check_extends(folder)
+                edited.take_up(folder)
                 return edited
             except InputError as error:
                 warnings.warn(f"going on without the changes to {source}: {error}", stacklevel=1)
                 study.source = None
         return study
 
-    def check_extends(self, folder: Folder) -> None:
-        """Refuse to leave out runs of the study that `folder` holds."""
+    def take_up(self, folder: Folder) -> None:
+        """Find the runs that `folder` holds of this study, and refuse to leave out any others."""
         manifest = folder.manifest()
         if manifest["kind"] != "study":
             raise InputError(f"{folder.path} holds a {manifest['kind']}; choose another folder")
         folder.check_files()
-        if dropped := set(Plan.read(manifest["plan"]).jobs().values()) - set(self.grid.plan.jobs().values()):
+        stored = Plan.read(manifest["plan"])
+        self.go_on_as_begun(folder)
+        adopt_keys(folder, self.grid, stored)
+        if dropped := set(stored.jobs().values()) - set(self.grid.plan.jobs().values()):
             message = f"{len(dropped):,} runs of the study in {folder.path} are no part of this one"
             if not self.may_shrink:
                 raise InputError(f"{message}; only add seeds, problems and optimizers, or choose another folder")
             warnings.warn(f"{message}; they stay in {JOURNAL}, but leave the report", stacklevel=1)
+        sampled = {problem.key: problem.sampled_reference for problem in stored.problems}
+        for problem in self.grid.plan.problems:
+            problem.sampled_reference = sampled.get(problem.key)
+
+    def go_on_as_begun(self, folder: Folder) -> None:
+        """Let each optimizer's name mean what it meant when `folder` was begun."""
+        config = as_begun(folder, self.loaded.config)
+        if config is not self.loaded.config:
+            self.loaded = replace(self.loaded, config=config)
+            self.grid = Grid(self.loaded)
+
+    def inputs(self, folder: Folder) -> Inputs:
+        """The guard against changes in the Python objects and data files that the runs compute with."""
+        config = self.grid.config
+        entries = () if self.may_shrink else (*config.problems, *config.optimizers)  # those come from a stored config
+        parts = {f"{entry.subject} {entry.label}": entry.part for entry in entries}
+        return Inputs(folder.path, parts | ({"tuning": config.tune} if config.tune else {}), self.loaded.files)
 
     def execute(
         self, folder: Folder | None, workers: int | None = None, cluster: str | None = None, retry: bool = False
     ) -> Comparison:
         """Do the runs that are missing, and with `retry` those that failed; in a folder, write the report."""
         self._warn_if_unfair()
-        with open_pool(self.grid, workers, cluster) as pool:
-            if folder is None:
+        if folder is None:
+            with open_pool(self.grid, workers, cluster) as pool:
                 journal = Journal()
                 self._sample_references(pool, journal)
                 journal.complete(pool, run_cell, self.grid.plan.jobs())
                 return Comparison(self.grid.plan, journal)
-            with folder.locked():
-                return self._execute_in(folder, pool, retry)
+        if folder.is_begun:
+            self.take_up(folder)
+        with open_pool(self.grid, workers, cluster) as pool, folder.locked():
+            return self._execute_in(folder, pool, retry)
 
     def _execute_in(self, folder: Folder, pool: Pool, retry: bool) -> Comparison:
-        if folder.is_begun:
-            self.check_extends(folder)
-            self._keep_references(Plan.read(folder.manifest()["plan"]))
-        self._record_in(folder)
-        journal = Journal(folder.path)
-        if retry:
-            journal.forget_failures()
-        if self._sample_references(pool, journal):
+        if not folder.is_begun:
             self._record_in(folder)
-        journal.complete(pool, run_cell, self.grid.plan.jobs(), show=True)
+        with self.inputs(folder) as inputs:
+            self._record_in(folder)
+            journal = Journal(folder.path, inputs.note_now_and_then)
+            if retry:
+                journal.forget_failures()
+            if self._sample_references(pool, journal):
+                self._record_in(folder)
+            journal.complete(pool, run_cell, self.grid.plan.jobs(), show=True)
 
         from metaopt.study.report.study_page import write_study_report  # matplotlib, which only a folder needs
 
@@ -134,11 +162,6 @@ class Study:
         if len(plan.optimizers) > 1 and any(problem.counts_generations for problem in plan.problems):
             message = "under a budget in generations, optimizers spend different numbers of evaluations"
             warnings.warn(f"{message}; the report shows them, but a budget in evaluations is fairer", stacklevel=1)
-
-    def _keep_references(self, stored: Plan) -> None:
-        sampled = {problem.key: problem.sampled_reference for problem in stored.problems}
-        for problem in self.grid.plan.problems:
-            problem.sampled_reference = sampled.get(problem.key)
 
     def _sample_references(self, pool: Pool, journal: Journal) -> bool:
         """Give a reference point to each problem that lacks one and has runs to come. True if there were any."""

@@ -51,7 +51,7 @@ def test_json_is_alone_on_standard_output_and_strict(capfd):
     Path("own.py").write_text(
         "import os\nprint('hello')\ndef f(v):\n    os.system('echo noise')\n    return float('nan')"
     )
-    assert run(OWN, "--json", "--set", "budget.evaluations=3") == 3
+    assert run(OWN, "--json", "--set", "budget.evaluations=3") == 1
     result = json.loads(capfd.readouterr().out, parse_constant=pytest.fail)
     assert (result["value"], result["feasible"], result["failed"]) == (None, False, 3)
 

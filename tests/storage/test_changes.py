@@ -172,3 +172,39 @@ def test_two_projects_keep_their_own_modules_of_one_name(tmp_path):
         (folder / "f.py").write_text("from namesake import VALUE\ndef f(v): return VALUE")
         (folder / "namesake.py").write_text(f"VALUE = {value}")
         assert metaopt.run(folder / "c.yaml").value == value
+
+
+def compare(objective, out, seeds):
+    problem = metaopt.FunctionProblem(objective, [(-5, 5)])
+    study = {"problems": [problem], "optimizers": ["de"], "budget": {"evaluations": 60}, "seeds": seeds}
+    return metaopt.compare(study, out)
+
+
+def test_a_study_refuses_a_changed_object_but_not_its_log(tmp_path, no_figures):
+    calls, settings = [], {"centre": 1.0}
+
+    def objective(x):
+        calls.append(x)
+        return (x[0] - settings["centre"]) ** 2
+
+    compare(objective, tmp_path, 1)
+    compare(objective, tmp_path, 2)
+    assert len(calls) == 120
+    settings["centre"] = 3.0
+    with pytest.raises(InputError, match="problem objective has changed"):
+        compare(objective, tmp_path, 3)
+
+
+def test_a_study_goes_on_after_a_comment_and_a_move(tmp_path, no_figures):
+    before = tmp_path / "before"
+    before.mkdir()
+    (before / "f.py").write_text("def f(v):\n    return v['x'] ** 2\n")
+    study = "problems: [{name: function, function: 'f.py:f', variables: {x: [-5, 5]}}]\noptimizers: [de]\n"
+    (before / "study.yaml").write_text(study + "budget: {evaluations: 60}\nseeds: 1\n")
+    metaopt.compare(before / "study.yaml", before / "out")
+    after = before.rename(tmp_path / "after")
+    (after / "f.py").write_text("# a square\ndef f(v):\n    return v['x'] ** 2\n")
+    assert main(["resume", str(after / "out")]) == 0
+    (after / "study.yaml").write_text(study + "budget: {evaluations: 60}\nseeds: 2\n")
+    assert main(["resume", str(after / "out")]) == 0
+    assert len((after / "out/runs.jsonl").read_text().splitlines()) == 2

@@ -27,10 +27,3 @@ def write_study(tmp_path, plugin):
         return path
 
     return write
-
-
-@pytest.fixture
-def no_figures(monkeypatch):
-    """For tests of folders, which would spend most of their time drawing."""
-    for plots in ("overall_plots", "problem_plots"):
-        monkeypatch.setattr(f"metaopt.study.report.study_page.{plots}", lambda *_: [])

@@ -20,8 +20,9 @@ SYNC_SECONDS = 1.0  # a killed command loses nothing; a power cut loses the shor
 class Journal(dict[str, RunRecord]):
     """Records by key, without their solutions. A line counts only if it is whole, and the last line of a key wins."""
 
-    def __init__(self, folder: Path | None = None) -> None:
-        """Read what `folder` holds. Without one, nothing is stored."""
+    def __init__(self, folder: Path | None = None, on_save: Callable[[], None] = lambda: None) -> None:
+        """Read what `folder` holds. Without one, nothing is stored. `on_save` is called before each run is stored."""
+        self._on_save = on_save
         self.path = None if folder is None else folder / JOURNAL
         self._next_sync = 0.0
         self._ends_mid_line = False
@@ -48,6 +49,7 @@ class Journal(dict[str, RunRecord]):
         for job, outcome in with_progress(finished, len(missing)) if show else finished:
             record = as_record(outcome)
             if self.path:
+                self._on_save()
                 self._append(self.path, json.dumps({"key": jobs[job]} | record.as_json()))
             self._keep(jobs[job], record)
 

@@ -22,6 +22,12 @@ class Entry(Component):
     label: str = Field("", max_length=200, coerce_numbers_to_str=True, description="Its name in tables and figures.")
     position: int = Field(0, exclude=True, description="Where the study lists it.")
 
+    @property
+    def part(self) -> Component:
+        """The problem or the optimizer."""
+        part: Component = getattr(self, self.subject)
+        return part
+
     @cached_property
     def key(self) -> str:
         """A digest of all that decides its runs, under which they are stored."""

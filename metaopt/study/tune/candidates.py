@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from metaopt.core.recipe import Recipe
+from metaopt.storage.inputs import holds_python_objects
 from metaopt.study.execute.record import RunRecord
 from metaopt.study.execute.runs import run_on_case
 from metaopt.study.plan.entries import fingerprint
@@ -32,7 +33,10 @@ class Candidates:
     def key(self, candidate: Candidate) -> str:
         """Equal for candidates that make the same recipe, and empty for those that make none."""
         recipe = self.recipe(candidate)
-        return "" if recipe is None else fingerprint(recipe.dump())
+        if recipe is None:
+            return ""
+        written = recipe.dump()  # which gives two Python operators of one name alike
+        return fingerprint([written, str(candidate)] if holds_python_objects(written) else written)
 
     def run(self, row: int, candidate: Candidate, seed: int) -> RunRecord:
         """A job for a pool: one run on the problem at `row`."""

@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -27,8 +27,10 @@ from metaopt.study.comparing import Study
 from metaopt.study.execute.journal import Journal
 from metaopt.study.execute.pools import Pool, open_pool
 from metaopt.study.execute.progress import with_progress
+from metaopt.study.plan.begun import adopt_keys, is_unchanged
 from metaopt.study.plan.config import TuneSettings
 from metaopt.study.plan.entries import Contender
+from metaopt.study.plan.stored import Plan
 from metaopt.study.report.files import frame_csv, write_files
 from metaopt.study.report.folders import HELD_OUT, TUNED
 from metaopt.study.tune.candidates import Candidates
@@ -82,12 +84,16 @@ class Tuning:
 
     def __init__(self, study: Study) -> None:
         self.study = study
+        if any(problem.counts_generations for problem in study.grid.plan.problems):
+            warnings.warn("under a budget in generations a larger population is free, so it is not tuned", stacklevel=1)
+        self._set_up()
+
+    def _set_up(self) -> None:
+        study = self.study
         self.grid = study.grid
         self.settings = self.grid.config.tune or TuneSettings()
         labels = [case.label for case in self.grid.config.problems]
         may_resize = not any(problem.counts_generations for problem in self.grid.plan.problems)
-        if not may_resize:
-            warnings.warn("under a budget in generations a larger population is free, so it is not tuned", stacklevel=1)
         with study.loaded.document.blame("tune"):
             self.held_out = labels[1::2] if self.settings.held_out is None else self.settings.held_out
             if strays := [label for label in self.held_out if label not in labels]:
@@ -119,10 +125,11 @@ class Tuning:
         With `retry`, those that failed are done again, which may lead to another winner.
         """
         with folder.locked() if folder else nullcontext():
-            with open_pool(self.candidates, workers, cluster) as pool:
-                if folder:
-                    self._record_in(folder)
-                journal = Journal(folder.path if folder else None)
+            if folder:
+                self._take_up(folder)
+            guard = self.study.inputs(folder) if folder else nullcontext()
+            with open_pool(self.candidates, workers, cluster) as pool, guard as inputs:
+                journal = Journal(folder.path, inputs.note_now_and_then) if folder and inputs else Journal()
                 if retry:
                     journal.forget_failures()
                 recipe, candidates = self._search(pool, journal)
@@ -134,13 +141,18 @@ class Tuning:
                 write_files(folder.path, [("candidates.csv", frame_csv(candidates)), (TUNED, self._run_config(tuned))])
         return tuned
 
-    def _record_in(self, folder: Folder) -> None:
-        config = self.grid.config.dump()
+    def _take_up(self, folder: Folder) -> None:
         if not folder.is_begun:
-            folder.begin("tuning", config, self.study.loaded.files)
-        elif (folder.manifest()["kind"], folder.manifest()["config"]) != ("tuning", config):
+            folder.begin("tuning", self.grid.config.dump(), self.study.loaded.files, plan=asdict(self.grid.plan))
+            return
+        manifest = folder.manifest()
+        if manifest["kind"] != "tuning" or not is_unchanged(folder, self.grid.config):
             raise InputError(f"{folder.path} was begun with another config; choose another folder")
         folder.check_files()
+        self.study.go_on_as_begun(folder)
+        self._set_up()
+        if "plan" in manifest:
+            adopt_keys(folder, self.grid, Plan.read(manifest["plan"]))
 
     def _search(self, pool: Pool, journal: Journal) -> tuple[Recipe, pd.DataFrame]:
         """The best recipe, and the table of all that were tried."""
