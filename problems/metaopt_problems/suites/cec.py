@@ -1,5 +1,7 @@
 """The suites of the CEC competitions, through minionpy's build of the organisers' code (the extra `cec`)."""
 
+import ctypes
+import sys
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -99,13 +101,38 @@ class Cec2022(ScalableCec):
     dimension: int = Field(10, description="The number of variables: 2, 10 or 20.")
 
 
+def import_minionpy(user: str) -> Any:
+    """minionpy, with a registry of pybind11 to itself.
+
+    It registers a handler that turns every C++ exception into a RuntimeError. In the registry that all extensions
+    share, that handler would catch theirs too, and matplotlib could no longer draw.
+    """
+    if "minionpy" in sys.modules:
+        return import_extra("minionpy", "cec", user)
+    interpreter = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyInterpreterState_Get", ctypes.pythonapi))()
+    address_of_dict = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(
+        ("PyInterpreterState_GetDict", ctypes.pythonapi)
+    )
+    state = ctypes.cast(address_of_dict(interpreter), ctypes.py_object).value
+
+    def take_registries() -> dict[str, Any]:
+        return {key: state.pop(key) for key in list(state) if str(key).startswith("__pybind11_internals")}
+
+    shared = take_registries()
+    try:
+        return import_extra("minionpy", "cec", user)
+    finally:
+        state |= {f"minionpy {key}": own for key, own in take_registries().items()}  # where they stay alive
+        state |= shared
+
+
 class CecProblem(Problem):
     """A function of minionpy, with its box and its optimum."""
 
     precision = 1e-8
 
     def __init__(self, spec: Cec) -> None:
-        suite = getattr(import_extra("minionpy", "cec", spec.name), f"CEC{spec.year}Functions")
+        suite = getattr(import_minionpy(spec.name), f"CEC{spec.year}Functions")
         self.spec = spec
         self.function = suite(spec.variant, spec.dimension)
         if spec.dimension not in (None, self.function.dimension):

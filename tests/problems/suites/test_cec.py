@@ -1,14 +1,18 @@
 """The CEC suites and bbob-mixint."""
 
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
-import minionpy
 import numpy as np
 import pytest
 
 import metaopt
 from metaopt.core.problem import read_problem
+from metaopt_problems.suites.cec import import_minionpy
+
+minionpy = import_minionpy("the tests")
 
 
 def built(name, **parameters):
@@ -58,3 +62,13 @@ def test_the_mixed_integer_sphere_is_solved_to_its_stated_optimum():
     assert problem.space.states.tolist() == [2, 4, 8, 16, 0]
     result = metaopt.run({"problem": problem, "optimizer": "de", "budget": {"evaluations": 6000}, "seed": 0})
     assert result.value == pytest.approx(problem.optimum, abs=1e-6)
+
+
+@pytest.mark.parametrize("before", ["", "import matplotlib.ft2font"])
+def test_matplotlib_still_works_beside_a_suite(before):
+    code = f"""{before}
+import metaopt
+metaopt.run({{"problem": "cec2017:1", "optimizer": "de", "budget": {{"evaluations": 9}}}})
+import matplotlib.ft2font
+assert not hasattr(matplotlib.ft2font, "missing")"""
+    subprocess.run([sys.executable, "-c", code], check=True)
