@@ -1,6 +1,6 @@
 """Metaheuristics as short recipes of small operators: any optimizer on any problem.
 
-Everything that a plugin may use is named here or in `metaopt.factors`.
+Everything that a plugin may use is named here, in `metaopt.factors` or in `metaopt.models`.
 """
 
 import pkgutil

@@ -148,6 +148,6 @@ class _Features:
 
     def of(self, points: Floats) -> Floats:
         if not len(self._labels):
-            return (points - self._centre) / self._scale
+            return np.asarray((points - self._centre) / self._scale)
         numbers = (points[:, self.numeric] - self._centre) / self._scale
         return np.hstack([numbers, self._label_size * (points[:, self._label_columns] == self._labels)])

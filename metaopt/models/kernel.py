@@ -68,7 +68,8 @@ class Kernel:
         norms = squares.sum(axis=1)
         level = 1 + w.constant + (w.short + w.long) * bool(self._curves)
         variance: Floats = level + (w.linear + (w.quadratic + w.bowl) * norms) * norms
-        return variance + w.squares * (squares * squares).sum(axis=1)
+        variance += w.squares * (squares * squares).sum(axis=1)
+        return variance
 
     def whitener(self, covariance: Floats) -> Floats:
         """The inverse Cholesky factor of `covariance` with the noise, and with as little jitter as it takes."""
@@ -85,24 +86,21 @@ class Kernel:
     def fit(self, points: Floats, values: Floats, iterations: int) -> None:
         """Move the parameters towards the most probable ones. Each column of `values` has a scale of its own."""
         additive = self._additive(points, points)
-        best = [np.inf, self.parameters]
+        tried: list[tuple[float, Floats]] = []
 
         def loss(parameters: Floats) -> tuple[float, Floats]:
-            nonlocal calls
-            if (calls := calls + 1) > iterations + 2:  # scipy would finish a line search that rounding has spoilt
+            if len(tried) > iterations + 1:  # scipy would finish a line search that rounding has spoilt
                 raise StopIteration
             self.set(parameters.copy())
             surprise, gradient = self.surprise(points, values, additive)
-            surprise += parameters @ parameters / 2
-            if surprise < best[0]:
-                best[:] = surprise, self.parameters
+            surprise += float(parameters @ parameters) / 2
+            tried.append((surprise, self.parameters))
             return surprise / len(points), (gradient + parameters) / len(points)
 
-        calls = 0
         bounds = [(-FARTHEST, FARTHEST)] * len(self.parameters)
         with suppress(StopIteration):
             minimize(loss, self.parameters, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-4})
-        self.set(np.asarray(best[1]))
+        self.set(min(tried, key=lambda trial: trial[0])[1])
 
     def surprise(self, points: Floats, values: Floats, additive: list[Floats]) -> tuple[float, Floats]:
         """The negative log likelihood for a column of `values`, on average, and its gradient in the parameters."""

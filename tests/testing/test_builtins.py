@@ -22,12 +22,13 @@ NEED_FILES = {
     "surrogate": EXAMPLES / "surrogate-limit.yaml",
     "program": EXAMPLES / "program.yaml",
 }
-OPERATORS = catalog.load_all("operator")
+MODELS = {"model-search", "screen"}  # slow at these budgets; tests/plugins/models has the same checks for them
+OPERATORS = {name: kind for name, kind in catalog.load_all("operator").items() if name not in MODELS}
 WRAPPERS = sorted(name for name, kind in OPERATORS.items() if "steps" in kind.model_fields)
 MOVES = sorted(set(OPERATORS) - set(WRAPPERS))
 
 
-@pytest.mark.parametrize("name", sorted({*catalog.names("recipe"), *OPERATORS}))
+@pytest.mark.parametrize("name", sorted({*catalog.names("recipe"), *OPERATORS} - MODELS))
 def test_evidence_is_kept_on_random_networks(name):
     subject = checks(name)[0].subject
     if isinstance(subject, type):
@@ -45,7 +46,9 @@ def test_evidence_is_kept_on_random_networks(name):
 
 
 @pytest.mark.parametrize(
-    "check", [check for check in checks("metaopt-framework", 6) if check.title.split()[1] not in NEED_FILES], ids=str
+    "check",
+    [check for check in checks("metaopt-framework", 6) if check.title.split()[1] not in {*NEED_FILES, *MODELS}],
+    ids=str,
 )
 def test_conformance(check):
     check()

@@ -72,7 +72,7 @@ class Surrogate:
 
         self._failures = None
         if len(usable) < len(rows):
-            self._failures = self._fit("failures", seen.genes[rows], 1.0 * ~seen.usable[rows], noisy=True)
+            self._failures = self._fit("failures", seen.genes[rows], np.where(seen.usable[rows], 0.0, 1.0), noisy=True)
             self.assume(seen.genes[rows[~seen.usable[rows]]])
 
     def scaled(self, cost: Floats) -> Floats:
