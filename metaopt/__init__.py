@@ -28,7 +28,7 @@ from metaopt.core.operator import Operator, Schedule, Steps
 from metaopt.core.population import Population
 from metaopt.core.problem import Direction, Problem, ProblemSpec, Solve, score
 from metaopt.core.recipe import Optimizer, Recipe, Size
-from metaopt.core.result import Result
+from metaopt.core.result import Displayed, Result
 from metaopt.core.scores import Scores
 from metaopt.core.space import Coding, Space, Values
 from metaopt.core.variables import Categorical, Fixed, Integer, Ordered, Permutation, Real, Variable
@@ -38,6 +38,7 @@ from metaopt.storage.files import csv_text, decode_text, write_atomically
 from metaopt.storage.folder import Folder
 
 catalog.add_source(installed_offers)
+Displayed.presenter = "metaopt.study.presenter"
 
 if TYPE_CHECKING:
     from metaopt.study.ablation import ablate as ablate

@@ -18,7 +18,7 @@ from metaopt.core.space import Values
 from metaopt.engine.engine import Engine
 from metaopt.engine.evaluator import Evaluator, InProcess, OnWorkers
 from metaopt.engine.observers.observer import Observer
-from metaopt.engine.observers.progress import Progress, new_bar
+from metaopt.engine.observers.progress import Progress, search_bar
 from metaopt.storage.checkpoint import Checkpoints
 
 
@@ -31,7 +31,7 @@ class Runner(ExitStack):
             raise InputError(f"workers must be a whole number from 1, not {workers}")
         self._workers = workers
         self._checkpoints = checkpoints
-        self._bar = self.enter_context(new_bar()) if show_progress else None
+        self._bar = self.enter_context(search_bar()) if show_progress else None
         self._numbers = count()
         self._pool: Any = None
         self._outbox: Path | None = None

@@ -14,6 +14,7 @@ from metaopt.core.problem import Problem
 from metaopt.core.result import Result
 from metaopt.engine.evaluator import Evaluator
 from metaopt.engine.observers.callback import Callback
+from metaopt.engine.observers.progress import is_in_notebook
 from metaopt.engine.seeds import DATA, draw_seed, stream
 from metaopt.storage.checkpoint import Checkpoints
 from metaopt.storage.folder import Folder
@@ -158,7 +159,8 @@ def run(
     'no'
     """
     if out is None:
-        return Run(config).search.run(workers, callback)
+        with Runner(workers, show_progress=is_in_notebook()) as runner:
+            return Run(config).search.run_on(runner, callback)
     folder = Folder(out)
     seed: Any = folder.manifest()["config"].get("seed") if resume and folder.is_begun else None
-    return Run(config, usual_seed=seed).execute_in(folder, resume, workers, callback)
+    return Run(config, usual_seed=seed).execute_in(folder, resume, workers, callback, is_in_notebook())

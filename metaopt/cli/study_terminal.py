@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from metaopt.study.tune.tuning import Tuning
 
 MOST_ROWS = 80
+JSON_TABLES = ("summary", "comparison", "post_hoc", "pairs", "ranks")
 
 
 def add_cluster_option(parser: ArgumentParser) -> None:
@@ -86,7 +87,7 @@ def tune_and_show(tuning: Tuning, folder: Folder, arguments: Namespace, retry: b
 
 def _show(comparison: Comparison, findings: dict[str, Any], text: str, ending: str, arguments: Namespace) -> int:
     if arguments.json:
-        tables = {name: getattr(comparison, name).to_dict("records") for name in ("summary", "pairs", "ranks")}
+        tables = {name: getattr(comparison, name).to_dict("records") for name in JSON_TABLES}
         text = json.dumps(strict(findings | tables))
     print(text, flush=True)
     print(ending, file=sys.stderr if arguments.json else sys.stdout)

@@ -1,17 +1,22 @@
 """What a run found."""
 
+import importlib
 import math
+import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from itertools import islice
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypedDict
 
 from metaopt.core.errors import InputError
 from metaopt.core.evaluations import Evaluations
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from pandas import DataFrame
 
 INFINITIES = {math.inf: "Infinity", -math.inf: "-Infinity"}  # JSON has no such numbers, and `float` reads these
+MOST_SHOWN = 4  # variables in a repr
 
 type TraceRow = dict[str, float]
 
@@ -32,8 +37,27 @@ class Milestone(NamedTuple):
     value: float
 
 
+class Displayed:
+    """Has figures, and shows itself in a notebook."""
+
+    # The module with `plot(subject, name)` and `html(subject)`. The package names it, and it is imported on first use.
+    presenter: ClassVar[str]
+
+    def plot(self, name: str | None = None) -> Figure:
+        """Draw the main figure of the report, or the one of this `name`. An unknown name lists those that there are.
+
+        Returns:
+            A matplotlib figure. A notebook shows it; a script calls its `savefig`, or `matplotlib.pyplot.show()`.
+        """
+        figure: Figure = importlib.import_module(self.presenter).plot(self, name)
+        return figure
+
+    def _repr_html_(self) -> str:
+        return str(importlib.import_module(self.presenter).html(self))
+
+
 @dataclass
-class Result:
+class Result(Displayed):
     """What a run found, and what that cost.
 
     Attributes:
@@ -109,9 +133,25 @@ class Result:
         trace = pd.DataFrame(self.read_trace())
         return trace.fillna({name: 0 for name in trace if name.endswith(".improvements")})
 
+    def __repr__(self) -> str:
+        if self.front:
+            answer = f"front of {len(self.front):,}, hypervolume={self.value:.6g}"
+        elif self.solution is not None:
+            parts = [f"{name}={_brief(value)}" for name, value in islice(self.solution.items(), MOST_SHOWN)]
+            answer = f"value={_brief(self.value)} at {', '.join(parts)}{', ...' * (len(self.solution) > MOST_SHOWN)}"
+        else:
+            answer = "no feasible solution"
+        failed = f" ({self.failed:,} failed)" if self.failed else ""
+        effort = f"{self.evaluations:,} evaluations{failed} by {self.optimizer}, seed {self.seed}"
+        return f"Result({answer}; {effort}; stopped by {self.stopped_by})"
+
     def as_dict(self) -> dict[str, Any]:
         """The result as strict JSON data."""
         return {item.name: strict(getattr(self, item.name)) for item in fields(self) if item.repr}
+
+
+def _brief(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else reprlib.repr(value)
 
 
 def strict(data: Any) -> Any:

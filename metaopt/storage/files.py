@@ -68,6 +68,6 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
 
 
 def _inert(cell: Any) -> Any:
-    if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_SIGNS) and not NUMBER.fullmatch(cell.strip()):
-        return f"'{cell}"
-    return cell
+    if not isinstance(cell, str) or cell in ("+", "=", "-"):  # a sign alone is no formula
+        return cell
+    return f"'{cell}" if cell.lstrip().startswith(FORMULA_SIGNS) and not NUMBER.fullmatch(cell.strip()) else cell

@@ -29,7 +29,8 @@ def compare(
 
     Args:
         study: The path of a YAML file, or a dict with the same keys: `problems`, `optimizers`, and optionally `budget`,
-            `seeds`, `top`, `tolerance` and `plugins`. In a dict, problems and optimizers may be objects.
+            `seeds`, `top`, `tolerance`, `control`, `alpha` and `plugins`. In a dict, problems and optimizers may be
+            objects.
         out: A folder for the runs, the tables and report.html; without it, nothing is written. If it holds part of
             this study, only what is missing is run.
         workers: The number of local processes; without it, the runs happen in this one.
@@ -132,7 +133,7 @@ class Study:
             with open_pool(self.grid, workers, cluster) as pool:
                 journal = Journal()
                 self._sample_references(pool, journal)
-                journal.complete(pool, run_cell, self.grid.plan.jobs())
+                journal.complete(pool, run_cell, self.grid.plan.jobs(), show=True)
                 return Comparison(self.grid.plan, journal)
         if folder.is_begun:
             self.take_up(folder)

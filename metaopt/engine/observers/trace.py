@@ -15,7 +15,9 @@ from metaopt.engine.meter import Meter
 from metaopt.engine.observers.observer import Observer
 from metaopt.engine.observers.profiler import Profiler
 
-SPACING = 12  # the gap between samples is this fraction of the run so far, so a million generations leave 150
+SPACING = 12  # the gap between samples is this fraction of the run so far
+WIDEST_GAP = 0.02  # of the budget
+CHEAP_GAP = 30  # generations, beside which a sample costs under a hundredth
 SIDE = 48  # of more than SIDE x SIDE genes, evenly spaced individuals and variables stand for all
 LARGEST_ARRAY = 256  # in a state; a larger one is data
 MOST_SERIES = 8  # from one array
@@ -105,8 +107,15 @@ class Trace(Observer):
     def generation_ended(self, population: Population) -> None:
         generation = self._meter.generation
         if generation >= self._due:
-            self._due = generation + 1 + generation // SPACING
+            self._due = generation + 1 + self._gap(generation)
             self._sample(population)
+
+    def _gap(self, generation: int) -> int:
+        """It grows with the run, since nobody knows where that ends, but only to a share of the budget."""
+        gap = generation // SPACING
+        if gap > CHEAP_GAP and (progress := self._meter.progress()):
+            return min(gap, max(CHEAP_GAP, int(generation / progress * WIDEST_GAP)))
+        return gap
 
     def search_ended(self, population: Population, measure: Callable[[Floats], Population]) -> None:
         if population.genes.size:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from metaopt.study.analysis.duels import duel
-from metaopt.study.analysis.statistics import ALPHA
 from metaopt.study.analysis.tables import Tables
 from metaopt.study.analysis.wording import listed, number
 
@@ -69,6 +68,7 @@ def _too_few_seeds(tables: Tables) -> Iterator[str]:
     seeds = len(tables.plan.seeds)
     ramp = np.arange(seeds, dtype=float)
     least_p = {paired: duel(-1 - ramp, ramp, paired).p for paired in (False, True)}
-    blind = [each.label for each in tables.plan.problems if least_p[each.paired] * tables.test_count >= ALPHA]
+    plan = tables.plan
+    blind = [each.label for each in plan.problems if least_p[each.paired] * tables.test_count >= plan.alpha]
     if blind and tables.pairs["winner"][tables.pairs["problem"].isin(blind)].isna().all():
         yield f"With {seeds} seeds, even a clear difference on one problem may not pass the tests; add seeds."

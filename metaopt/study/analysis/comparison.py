@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from metaopt.core.errors import InputError
+from metaopt.core.result import Displayed
 from metaopt.storage.folder import Folder
 from metaopt.study.analysis.cautions import cautions
 from metaopt.study.analysis.tables import Tables
@@ -12,8 +13,10 @@ from metaopt.study.analysis.verdict import findings, headline
 from metaopt.study.execute.journal import Journal
 from metaopt.study.plan.stored import Plan
 
+MOST_LINES = 10
 
-class Comparison(Tables):
+
+class Comparison(Tables, Displayed):
     """A finished study: its tables, and what they show. `compare` and `ablate` return one, and `load` reads one.
 
     The tables are pandas DataFrames, in each problem's own direction and units. For several objectives, a value is
@@ -24,6 +27,8 @@ class Comparison(Tables):
         verdict: The findings and the cautions, in sentences.
         runs: A row per run.
         summary: A row per problem and optimizer.
+        comparison: A row per problem and optimizer, as papers print it: against the control.
+        post_hoc: A row per optimizer, with the totals of `comparison` and the test of its mean rank.
         pairs: A row per problem and pair of optimizers, with their test.
         ranks: A row per optimizer, best first.
         history: A row per improvement of a run.
@@ -57,9 +62,19 @@ class Comparison(Tables):
         return headline(self).winner
 
     @cached_property
+    def findings(self) -> list[str]:
+        """The main sentence, and one for each problem, or in an ablation for each part."""
+        return findings(self)
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """What a reader must know before trusting the findings."""
+        return cautions(self)
+
+    @property
     def verdict(self) -> list[str]:
         """What the study shows, in sentences: the main one first, and any cautions last."""
-        return findings(self) + cautions(self)
+        return self.findings + self.cautions
 
     @property
     def failures(self) -> int:
@@ -67,4 +82,7 @@ class Comparison(Tables):
         return int(self.summary["failed"].sum())
 
     def __repr__(self) -> str:
-        return "\n".join(self.verdict)
+        lines = self.findings[:MOST_LINES]
+        if more := len(self.findings) - len(lines):
+            lines.append(f"... and {more:,} more in `verdict`.")
+        return "\n".join(lines + self.cautions)

@@ -7,7 +7,8 @@ from scipy import stats
 
 from metaopt.core.arrays import Bools, Floats, Ints
 from metaopt.study.analysis.permutations import rank_sum_test, signed_rank_test
-from metaopt.study.analysis.statistics import ALPHA, leads, merge_rounding
+from metaopt.study.analysis.statistics import leads, merge_rounding
+from metaopt.study.plan.stored import ALPHA
 
 
 class Duel[Number, Truth](NamedTuple):

@@ -9,7 +9,7 @@ from scipy import stats
 
 from metaopt.core.arrays import Floats
 from metaopt.study.analysis.duels import sign_test
-from metaopt.study.analysis.statistics import ALPHA
+from metaopt.study.plan.stored import ALPHA
 
 MOST_COUNTED = 200_000  # combinations of ranks; beyond them, the chi-squared distribution stands in
 
@@ -22,7 +22,7 @@ class Friedman(NamedTuple):
     critical_difference: float  # Nemenyi's, between two mean ranks
 
 
-def friedman(costs: Floats) -> Friedman:
+def friedman(costs: Floats, alpha: float = ALPHA) -> Friedman:
     """Friedman's test on a row per problem and a column per optimizer; for two optimizers, the sign test."""
     ranks = stats.rankdata(costs, axis=1)
     problems, optimizers = ranks.shape
@@ -31,7 +31,7 @@ def friedman(costs: Floats) -> Friedman:
         p, _ = sign_test(*ranks.T)
     else:
         p = _exact_p(telling) or float(stats.friedmanchisquare(*telling.T).pvalue)
-    q = stats.studentized_range.ppf(1 - ALPHA, optimizers, np.inf) / math.sqrt(2)
+    q = stats.studentized_range.ppf(1 - alpha, optimizers, np.inf) / math.sqrt(2)
     return Friedman(ranks.mean(axis=0), p, q * math.sqrt(optimizers * (optimizers + 1) / (6 * problems)))
 
 

@@ -1,6 +1,7 @@
 """The runs on one problem, as arrays with a row per optimizer and a column per seed."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -19,8 +20,9 @@ class Outcomes:
     def __init__(self, problem: ProblemPlan, records: list[list[RunRecord]], tolerance: float) -> None:
         self.problem = problem
         self.records = records
-        self.tolerance = tolerance
+        self.tolerance = max(tolerance, problem.precision)
         self.sign = -1.0 if problem.is_front else problem.signs[0]  # a hypervolume is maximised
+        self.measure = "hypervolume" if problem.is_front else "best value"
 
     def field(self, name: str) -> Floats:
         """A number of each record; NaN where it is unknown."""
@@ -87,8 +89,19 @@ class Outcomes:
 
     @cached_property
     def gaps(self) -> Floats:
-        """How far each run is behind the optimum."""
-        return self.costs - self.sign * self.optima
+        """How far each run is behind the optimum; 0 within the problem's precision."""
+        gaps = self.costs - self.sign * self.optima
+        return np.where(np.abs(gaps) < self.problem.precision, 0, gaps)
+
+    @property
+    def counts_errors(self) -> bool:
+        """Whether the rules of its suite ask for errors, where other tables give values."""
+        return self.problem.precision > 0 and self.has_optimum
+
+    @property
+    def reported_costs(self) -> Floats:
+        """The costs, with the optimum in place of those within the problem's precision of it."""
+        return np.where(self.gaps == 0, self.sign * self.optima, self.costs)
 
     @cached_property
     def goals(self) -> Floats:
@@ -163,3 +176,22 @@ class Outcomes:
             costs = np.append(np.inf, self.sign * history[:, VALUE])
             curves.append(costs[history[:, axis].searchsorted(stops, "right")])
         return np.array(curves)
+
+
+class Distances(Outcomes):
+    """The same runs of a problem with several objectives, valued by their IGD+."""
+
+    def __init__(self, fronts: Outcomes) -> None:
+        problem = replace(fronts.problem, signs=[1.0], optimum=0.0, precision=0)
+        super().__init__(problem, fronts.records, fronts.tolerance)
+        self.measure = "IGD+"
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.field("igd_plus")
+
+    @property
+    def is_known(self) -> bool:
+        """Whether every front was measured. One that was stored before its true front was known is not."""
+        distances = [record.igd_plus for row in self.records for record in row if len(record.front)]
+        return bool(distances) and None not in distances

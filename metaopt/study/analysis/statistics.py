@@ -6,8 +6,8 @@ import numpy as np
 from scipy import stats
 
 from metaopt.core.arrays import Floats
+from metaopt.study.plan.stored import ALPHA
 
-ALPHA = 0.05
 ROUNDING = 1e-12  # relative; one sum taken in two orders must not make a winner
 
 

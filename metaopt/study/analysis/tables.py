@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from metaopt.core.arrays import Floats, Ints
+from metaopt.study.analysis.control import AgainstControl
 from metaopt.study.analysis.duels import duels
 from metaopt.study.analysis.friedman import Friedman, friedman
-from metaopt.study.analysis.outcomes import Outcomes
-from metaopt.study.analysis.statistics import ALPHA, holm, leads, median, median_interval
+from metaopt.study.analysis.outcomes import Distances, Outcomes
+from metaopt.study.analysis.statistics import holm, leads, median, median_interval
 from metaopt.study.execute.record import RunRecord
 from metaopt.study.plan.stored import Plan, run_key
 
@@ -48,6 +49,7 @@ class Tables:
         self.plan = plan
         self.labels = [optimizer.label for optimizer in plan.optimizers]
         self.is_ablation = any(optimizer.ablates for optimizer in plan.optimizers)
+        self.strict_alpha = plan.alpha / 5  # for claims that Holm's correction does not cover
         self.outcomes = []
         for problem in plan.problems:
             runs = [[records[run_key(problem.key, each.key, seed)] for seed in plan.seeds] for each in plan.optimizers]
@@ -81,14 +83,14 @@ class Tables:
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        """A row per problem and pair of optimizers. `winner` is missing unless `p_holm` is below 0.05.
+        """A row per problem and pair of optimizers. `winner` is missing unless `p_holm` is below `alpha`.
 
         `effect` is the chance that `first` does better, and `lead` the median by which it does, seed by seed.
         Of more than 200 optimizers, only the best overall and the best on the problem meet all the others.
         """
         pairs = self.duels.drop(columns="ahead")
         pairs.insert(5, "p_holm", holm(pairs["p"].to_numpy(float), self.test_count))
-        pairs["winner"] = self.duels["ahead"].where(pairs["p_holm"] < ALPHA)
+        pairs["winner"] = self.duels["ahead"].where(pairs["p_holm"] < self.plan.alpha)
         return pairs
 
     @cached_property
@@ -128,7 +130,7 @@ class Tables:
     @cached_property
     def friedman(self) -> Friedman | None:
         """The test across problems, if there are several problems and several optimizers."""
-        return friedman(self.places) if min(self.places.shape) > 1 else None
+        return friedman(self.places, self.plan.alpha) if min(self.places.shape) > 1 else None
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
@@ -139,6 +141,29 @@ class Tables:
         for column, names in (("wins", decided["winner"]), ("losses", losers)):
             ranks[column] = names.value_counts().reindex(self.labels, fill_value=0).to_numpy()
         return ranks.sort_values(["mean_rank", "losses"], kind="stable", ignore_index=True)
+
+    @cached_property
+    def against_control(self) -> dict[str, AgainstControl]:
+        """By the suffix of their files: the values, and IGD+ on the problems that have a true front."""
+        distances = [Distances(each) for each in self.outcomes if each.problem.is_front]
+        known: list[Outcomes] = [each for each in distances if each.is_known]
+        measured = {"": self.outcomes, "-igd-plus": known}
+        control = self.plan.control or self.labels[0]
+        return {
+            suffix: AgainstControl(problems, self.labels, control, self.plan.alpha)
+            for suffix, problems in measured.items()
+            if problems
+        }
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        """A row per problem and optimizer: `mean`, `sd`, `rank`, and the `sign` of its test against the control."""
+        return self.against_control[""].by_problem
+
+    @property
+    def post_hoc(self) -> pd.DataFrame:
+        """A row per optimizer: the control's `wins`, `ties` and `losses` against it, and the test of its mean rank."""
+        return self.against_control[""].overall
 
     @cached_property
     def history(self) -> pd.DataFrame:
@@ -165,6 +190,8 @@ def _stacked(blocks: list[dict[str, Any]]) -> pd.DataFrame:
 def _run_row(run: Run) -> dict[str, Any]:
     known = dict(zip(RUN_NAMES, run.names, strict=True)) | {"value": run.value, "gap": run.gap}
     row = {name: known[name] if name in known else getattr(run.record, name) for name in RUN_COLUMNS}
+    if run.record.igd_plus is not None:
+        row["igd_plus"] = run.record.igd_plus
     top = run.record.top
     for size in range(2, len(top) + 1) if len(top) <= MOST_MEANS_OF_BEST else [len(top)]:
         row[f"mean_of_best_{size}"] = sum(top[:size]) / size

@@ -1,7 +1,7 @@
 """What a study shows, in sentences.
 
 A claim about one problem rests on a pairwise test that survived Holm's correction. In a large study none may be able
-to, however clear the data. So a claim about the whole study may also rest on evidence at the level `STRICT`.
+to, however clear the data. So a claim about the whole study may also rest on evidence at a stricter level.
 """
 
 from collections import Counter
@@ -11,11 +11,10 @@ import numpy as np
 from scipy import stats
 
 from metaopt.study.analysis.duels import sign_test
-from metaopt.study.analysis.statistics import ALPHA, holm
+from metaopt.study.analysis.statistics import holm
 from metaopt.study.analysis.tables import Tables
 from metaopt.study.analysis.wording import listed
 
-STRICT = 0.01
 WORTH_OF_PART = {  # by whether the recipe is worse without it somewhere, and whether it is better
     (True, False): "helpful",
     (False, True): "harmful",
@@ -68,11 +67,12 @@ def headline(tables: Tables) -> Headline:
     places = dict(zip(tables.labels, tables.places.T, strict=True))
     for rival in rivals:
         p, is_ahead = sign_test(places[leader], places[rival])
-        if is_ahead and p < (ALPHA if rival in beaten else STRICT):
+        if is_ahead and p < (tables.plan.alpha if rival in beaten else tables.strict_alpha):
             outdone.add(rival)
     if len(outdone) == len(rivals):
         if not tables.friedman:
-            return Headline(leader, f"{leader} is the best: it is ahead of {them}, each time with p below {STRICT}.")
+            below = f"{tables.strict_alpha:g}"
+            return Headline(leader, f"{leader} is the best: it is ahead of {them}, each time with p below {below}.")
         return Headline(leader, f"{leader} is the best overall: across the problems it ranks clearly ahead of {them}.")
     if not wins and not _differ_somehow(tables):
         return Headline(None, "No winner: the tests show no difference between the optimizers.")
@@ -92,7 +92,7 @@ def _wins(tables: Tables) -> set[Win]:
 
 def _outdone_on_every_problem(tables: Tables, leader: str) -> set[str]:
     """A claim that needs all of its tests to pass is no likelier to be false than one, so they need no correction."""
-    won = tables.duels[(tables.duels["ahead"] == leader) & (tables.duels["p"] < STRICT)]
+    won = tables.duels[(tables.duels["ahead"] == leader) & (tables.duels["p"] < tables.strict_alpha)]
     counts = Counter([*won["first"], *won["second"]])
     return {label for label, count in counts.items() if label != leader and count == len(tables.outcomes)}
 
@@ -100,9 +100,9 @@ def _outdone_on_every_problem(tables: Tables, leader: str) -> set[str]:
 def _differ_somehow(tables: Tables) -> bool:
     """One test of all the optimizers together: Friedman's, or on a single problem Kruskal and Wallis's."""
     if tables.friedman:
-        return tables.friedman.p < STRICT
+        return tables.friedman.p < tables.strict_alpha
     scores = tables.outcomes[0].scores
-    return bool(len(np.unique(scores)) > 1 and stats.kruskal(*scores).pvalue < STRICT)
+    return bool(len(np.unique(scores)) > 1 and stats.kruskal(*scores).pvalue < tables.strict_alpha)
 
 
 def _problems(tables: Tables) -> list[str]:
@@ -128,7 +128,7 @@ def _parts(tables: Tables) -> list[str]:
     wholes = {variant.label: variant.ablates for variant in tables.plan.optimizers if variant.ablates}
     places = dict(zip(tables.labels, tables.places.T, strict=True))
     trends = [sign_test(places[whole], places[variant]) for variant, whole in wholes.items()]
-    is_steady = holm(np.array([p for p, _ in trends])) < STRICT
+    is_steady = holm(np.array([p for p, _ in trends])) < tables.strict_alpha
 
     def where(winner: str, loser: str, has_trend: bool) -> str:
         won = [problem for problem in problems if Win(problem, winner, loser) in wins]

@@ -77,11 +77,11 @@ def audit(
     findings = {name: CHECKS[name].finding(runs) for name in checks}
     if all(finding.holds is None for finding in findings.values()):
         raise InputError(f"{audited.name} cannot be audited: {findings[checks[0]].evidence['error']}")
-    result = Audit(audited.name, findings, rounds, effort)
+    result = Audit(audited.name, findings, rounds, effort, runs)
     if folder:
         from metaopt.study.audit.page import write_audit_report  # matplotlib, which only a folder needs
 
-        write_audit_report(result, audited, runs, folder)
+        write_audit_report(result, audited, folder)
     return result
 
 

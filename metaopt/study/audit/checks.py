@@ -8,10 +8,11 @@ from scipy import stats
 
 from metaopt.core.arrays import Floats
 from metaopt.study.analysis.duels import duel
-from metaopt.study.analysis.statistics import ALPHA, holm
+from metaopt.study.analysis.statistics import holm
 from metaopt.study.audit.drift import LEVEL, drift_of
 from metaopt.study.audit.probes import Group
 from metaopt.study.execute.record import RunRecord
+from metaopt.study.plan.stored import ALPHA
 
 type Runs = Mapping[Group, Mapping[str, list[RunRecord]]]  # by group of probes, and by name within it
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,12 @@ from matplotlib.figure import Figure
 from metaopt.core.arrays import Floats
 from metaopt.core.recipe import Optimizer
 from metaopt.storage.folder import Folder
-from metaopt.study.audit.checks import CHECKS, Runs, errors, positions
+from metaopt.study.audit.checks import CHECKS, errors, positions
 from metaopt.study.audit.result import Audit
 from metaopt.study.plan.grid import recipe_text
 from metaopt.study.report.files import write_files
 from metaopt.study.report.pages import page
+from metaopt.study.report.plots import Plot
 from metaopt.study.report.style import COLOURS, GREY, fit_scale, house_style, new_figure, render
 
 BLUE, ORANGE = COLOURS[:2]
@@ -34,16 +36,22 @@ class Strips(NamedTuple):
     label: str = ""
 
 
-def write_audit_report(audit: Audit, optimizer: Optimizer, runs: Runs, folder: Folder) -> None:
+def write_audit_report(audit: Audit, optimizer: Optimizer, folder: Folder) -> None:
     """Write audit.json, report.html and its figure."""
     with house_style():
-        svg, pdf = render(_figure(audit, runs))
+        svg, pdf = render(_figure(audit))
     html = page("audit", title=f"Audit of {audit.optimizer}", audit=audit, svg=svg, recipe=recipe_text(optimizer))
     findings = json.dumps(audit.as_dict(), indent=1)
     write_files(folder.path, [("audit.json", findings), ("figures/audit.pdf", pdf), ("report.html", html)])
 
 
-def _figure(audit: Audit, runs: Runs) -> Figure:
+def audit_plot(audit: Audit) -> Plot:
+    """The evidence of every check."""
+    return Plot("audit", "", partial(_figure, audit))
+
+
+def _figure(audit: Audit) -> Figure:
+    runs = audit.runs
     figure = new_figure(6)
     figure.set_layout_engine("constrained", hspace=0.08)
     panels = figure.subplot_mosaic(

@@ -3,20 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
-from metaopt.core.result import strict
-from metaopt.study.audit.checks import Finding
+from metaopt.core.result import Displayed, strict
+from metaopt.study.audit.checks import Finding, Runs
 
 ROUNDS = 20  # seeds of each probe, if time allows
 
 
 @dataclass
-class Audit:
+class Audit(Displayed):
     """`findings` are named as in `as_dict`. A slow optimizer gets fewer `seeds`, and then a lower `effort`."""
 
     optimizer: str
     findings: dict[str, Finding]
     seeds: int
     effort: float  # the share of the usual evaluations
+    runs: Runs  # on which the findings rest
 
     @property
     def basis(self) -> str:

@@ -38,6 +38,7 @@ class RunRecord:
     solution: dict[str, Any] | None = None
     error: str | None = None
     traceback: str = ""
+    igd_plus: float | None = None  # where the true front is known
 
     @classmethod
     def of(cls, result: Result, optimum: float | None) -> Self:
@@ -76,6 +77,7 @@ class RunRecord:
         record = cls(**data)
         record.value = _number(data["value"])
         record.optimum = _number(data["optimum"])
+        record.igd_plus = _number(record.igd_plus)
         record.top = [_number(value) for value in data["top"]]
         record.front = np.array(data["front"], float)
         record.history = np.array(data["history"], float).reshape(-1, 3)

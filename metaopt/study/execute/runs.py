@@ -5,9 +5,10 @@ import traceback
 import numpy as np
 
 from metaopt.api.search import Search
+from metaopt.core.arrays import Floats
 from metaopt.core.budget import Budget
 from metaopt.core.pareto import default_reference
-from metaopt.core.problem import ProblemSpec, score
+from metaopt.core.problem import Problem, ProblemSpec, score
 from metaopt.core.recipe import Optimizer
 from metaopt.engine.seeds import DATA, stream
 from metaopt.study.execute.record import RunRecord
@@ -21,9 +22,21 @@ def run_once(spec: ProblemSpec, optimizer: Optimizer, budget: Budget, seed: int,
     try:
         problem = spec.build(stream(seed, DATA))
         result = Search(problem, optimizer, budget, seed, top).run()
-        return RunRecord.of(result, problem.optimum)
+        record = RunRecord.of(result, problem.optimum)
+        record.igd_plus = _igd_plus(record.front, problem)
+        return record
     except (Exception, SystemExit) as error:
         return RunRecord.failure(f"{type(error).__name__}: {error}", traceback.format_exc())
+
+
+def _igd_plus(front: Floats, problem: Problem) -> float | None:
+    """The mean distance by which a front falls short of the points of the true one (Ishibuchi et al. 2015)."""
+    true_front = problem.true_front() if len(front) else None
+    if true_front is None:
+        return None
+    import moocore
+
+    return float(moocore.igd_plus(front * problem.signs, ref=true_front * problem.signs))
 
 
 def run_on_case(grid: Grid, row: int, optimizer: Optimizer, seed: int) -> RunRecord:
@@ -38,7 +51,7 @@ def run_cell(grid: Grid, row: int, column: int, seed: int) -> RunRecord:
 
 
 def sample_reference(grid: Grid, row: int) -> list[float] | None:
-    """A reference point just beyond the worst values of some random points; None if none of them has values.
+    """A reference point just beyond the worst values of the true front and some random points; None if they all fail.
 
     The points are always the same, so a hypervolume depends neither on the study's optimizers nor on its seeds.
     """
@@ -52,4 +65,6 @@ def sample_reference(grid: Grid, row: int) -> list[float] | None:
             continue  # the runs will report it
         if np.isfinite(cost).all():
             costs.append(cost)
+    if costs and (true_front := problem.true_front()) is not None:  # whose ends random points may fall short of
+        costs.extend(true_front * problem.signs)
     return (default_reference(np.array(costs)) * problem.signs).tolist() if costs else None

@@ -13,6 +13,7 @@ from metaopt.core.operator import Steps
 from metaopt.core.recipe import OptimizerEntry
 from metaopt.study.plan.entries import Case, Contender
 from metaopt.study.plan.reading import read_cases, read_contenders
+from metaopt.study.plan.stored import ALPHA
 
 MOST_RUNS = 1_000_000
 # A Latin hypercube as the start tries every choice of a parameter.
@@ -45,6 +46,16 @@ class StudyConfig(Config):
     seeds: int | list[Annotated[int, Field(ge=0, lt=2**63)]] = Field(30, description="n for 1 to n, or a list.")
     top: int = Field(1, ge=1, le=1000, description="How many of each run's best distinct values to record.")
     tolerance: float = Field(1e-8, ge=0, description="A run this near a known optimum has found it.")
+    # Left out of a dump at their defaults, as they are from the stored configs that must compare equal to it.
+    control: str | None = Field(
+        None,
+        coerce_numbers_to_str=True,
+        exclude_if=lambda control: control is None,
+        description="The label of the optimizer that the others are tested against; left out, the first.",
+    )
+    alpha: float = Field(
+        ALPHA, gt=0, lt=0.5, exclude_if=lambda alpha: alpha == ALPHA, description="The level of the tests."
+    )
     tune: TuneSettings | None = Field(None, description="Settings for `metaopt tune`.")
 
     @property
@@ -62,6 +73,8 @@ class StudyConfig(Config):
         if times > 1:
             raise InputError(f"the seed {seed} is listed twice", ("seeds",))
         labels = [contender.label for contender in self.optimizers]
+        if self.control is not None and self.control not in labels:
+            raise unknown("no optimizer has the label", self.control, labels, ("control",))
         for contender in self.optimizers:
             if contender.ablates is not None and contender.ablates not in labels:
                 place = ("optimizers", contender.position)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 from numpy.random import Generator
 
 from metaopt.api.search import Search
@@ -17,6 +18,8 @@ from metaopt.study.plan.config import StudyConfig
 from metaopt.study.plan.entries import Case, Contender, fingerprint
 from metaopt.study.plan.stored import OptimizerPlan, Plan, ProblemPlan
 
+OUTLINE_POINTS = 250
+
 
 class Setup(NamedTuple):
     """What a search of one optimizer on one problem would run with."""
@@ -30,12 +33,12 @@ class Grid:
     """Making it builds every problem and sets every optimizer up on it, so that no fault waits for its run."""
 
     def __init__(self, loaded: Loaded[StudyConfig]) -> None:
-        self.config = loaded.config
+        self.config = config = loaded.config
         self.recipes: list[list[Recipe]] = []  # by problem and optimizer
         self.budgets: list[Budget] = []  # by problem
         self.has_prior = False  # whether any problem has one
         optimizers = [_optimizer_plan(contender) for contender in self.config.optimizers]
-        self.plan = Plan([], optimizers, self.config.seed_list, self.config.tolerance)
+        self.plan = Plan([], optimizers, config.seed_list, config.tolerance, config.control, config.alpha)
         for case in self.config.problems:
             self._add(case, loaded)
 
@@ -69,6 +72,8 @@ class Grid:
                 optimum=case.optimum,
                 target=setup.budget.target,
                 paired=_was_drawn_from(rng, seed),
+                precision=problem.precision,
+                true_front=_outline(problem),
             )
         )
 
@@ -107,6 +112,11 @@ def _stated_reference(case: Case, problem: Problem) -> list[float] | None:
     if len(case.reference) != problem.objectives:
         raise InputError(f"give a number for each of the {problem.objectives} objectives", ("reference",))
     return case.reference
+
+
+def _outline(problem: Problem) -> list[list[float]] | None:
+    front = problem.true_front() if problem.objectives == 2 else None
+    return None if front is None else np.asarray(front, float)[:: 1 + len(front) // OUTLINE_POINTS].tolist()
 
 
 def _was_drawn_from(rng: Generator, seed: int) -> bool:

@@ -6,6 +6,8 @@ It is plain data in the folder's manifest, so reading it needs no plugin and no 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+ALPHA = 0.05  # the level of a study's tests unless it names another, and of every interval
+
 
 @dataclass
 class ProblemPlan:
@@ -23,6 +25,8 @@ class ProblemPlan:
     target: float | None
     paired: bool  # whether the seed changes the problem itself
     sampled_reference: list[float] | None = None  # where none is stated: beyond the values of random points
+    precision: float = 0  # by the rules of its suite, a smaller error counts as 0
+    true_front: list[list[float]] | None = None  # some of its points, for a figure of two objectives
 
     @property
     def is_front(self) -> bool:
@@ -63,13 +67,17 @@ class Plan:
     optimizers: list[OptimizerPlan]
     seeds: list[int]
     tolerance: float
+    control: str | None = None  # a label; None for the first optimizer
+    alpha: float = ALPHA
 
     @classmethod
     def read(cls, data: dict[str, Any]) -> Self:
         """The plan that `dataclasses.asdict` wrote."""
         problems = [ProblemPlan(**problem) for problem in data["problems"]]
         optimizers = [OptimizerPlan(**optimizer) for optimizer in data["optimizers"]]
-        return cls(problems, optimizers, data["seeds"], data["tolerance"])
+        return cls(
+            problems, optimizers, data["seeds"], data["tolerance"], data.get("control"), data.get("alpha", ALPHA)
+        )
 
     def jobs(self) -> dict[Cell, str]:
         """Each run's key. Seed by seed, so that a machine's changing load falls on all optimizers alike."""

@@ -1,7 +1,7 @@
 """The kinds of plot. They take plain arrays, so that any worker can draw them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +16,14 @@ from metaopt.study.report.style import COLOURS, GREY, WIDTH, fit_linear, fit_sca
 
 ROW = 0.24  # inches
 MOST_DOTS = 100
-MOST_FRONT_POINTS = 300
-MOST_OBJECTIVES = 4
+
+
+class Plot(NamedTuple):
+    """A figure that is yet to be drawn, here or by a worker."""
+
+    name: str  # of its PDF
+    caption: str
+    draw: Callable[[], Figure]
 
 
 class Series(NamedTuple):
@@ -28,7 +34,7 @@ class Series(NamedTuple):
     data: Any
 
 
-def _legend(figure: Figure, series: Sequence[Series], **line: Any) -> None:
+def add_legend(figure: Figure, series: Sequence[Series], **line: Any) -> None:
     """Below the axes, which keep their size."""
     if len(series) > 1:
         labels = [short(each.label) for each in series]
@@ -37,6 +43,16 @@ def _legend(figure: Figure, series: Sequence[Series], **line: Any) -> None:
         handles = [Line2D([], [], **look(each.number), **line) for each in series]
         figure.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1.4)
         figure.set_figheight(figure.get_figheight() + 0.19 * math.ceil(len(series) / columns))
+
+
+def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figure, list[Axes]]:
+    """A figure with so many axes, in rows of this `height`."""
+    rows = math.ceil(count / columns)
+    figure = new_figure(0.3 + rows * height)
+    grid = figure.subplots(rows, columns, squeeze=False, **shared).ravel()
+    for unused in grid[count:]:
+        unused.remove()
+    return figure, list(grid[:count])
 
 
 def _line(axes: Axes, x: Floats, y: Floats, number: int, **style: Any) -> None:
@@ -52,30 +68,63 @@ def convergence(
 
     Evaluations get a logarithmic axis only if the runs' progress `is_early`.
     """
-    panels = by_evaluations, by_seconds
     figure = new_figure(2.9)
     pair = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.06})
-    shown = np.concatenate([each.data[1:].ravel() for panel in panels for each in panel])
-    known = shown[np.isfinite(shown)]
-    extremes = (known.min(), known.max()) if len(known) else (0, 1)
-    for axes, panel, name in zip(pair, panels, ("Evaluations", "Seconds"), strict=True):
-        for number, _, (stops, first, median, third) in panel:
-            band = np.where(np.isfinite(median), np.clip([first, third], *extremes), np.nan)
-            opacity = 0.18 if len(panel) <= 6 else 0.09
-            axes.fill_between(stops, *band, color=look(number)["color"], alpha=opacity, linewidth=0)
-            _line(axes, stops, median, number)
-        stops = np.concatenate([each.data[0] for each in panel])
-        if is_early or panel is by_seconds:
-            fit_scale(axes, "x", stops)
-        else:
-            fit_linear(axes.xaxis, stops[np.isfinite(stops)])
-        axes.set_xlabel(name)
-        axes.grid()
+    shown = _levels([*by_evaluations, *by_seconds])
+    _draw_bands(pair[0], by_evaluations, shown, is_early)
+    _draw_bands(pair[1], by_seconds, shown, is_early=True)
     fit_scale(pair[0], "y", shown)
+    pair[0].set_xlabel("Evaluations")
+    pair[1].set_xlabel("Seconds")
     pair[0].set_ylabel(measure)
     figure.suptitle(short(title, 90), fontsize=9.5)
-    _legend(figure, by_evaluations)
+    add_legend(figure, by_evaluations)
     return figure
+
+
+class Curves(NamedTuple):
+    """One problem's part of `convergence_grid`."""
+
+    title: str
+    measure: str
+    series: Sequence[Series]
+    is_early: bool
+
+
+def convergence_grid(problems: Sequence[Curves]) -> Figure:
+    """The left half of `convergence`, for each problem."""
+    columns = 2 if len(problems) in (2, 4) else 3
+    figure, grid = panels(len(problems), columns, 2.2 if columns == 2 else 1.7)
+    for axes, (title, measure, series, is_early) in zip(grid, problems, strict=True):
+        _draw_bands(axes, series, _levels(series), is_early)
+        fit_scale(axes, "y", _levels(series))
+        axes.set_title(short(title, 102 // columns), fontsize=8)
+        axes.set_ylabel(measure, fontsize=7.5)
+        axes.tick_params(labelsize=7 if columns == 2 else 6)
+    for axes in grid[-columns:]:
+        axes.set_xlabel("Evaluations", fontsize=7.5)
+    add_legend(figure, problems[0].series)
+    return figure
+
+
+def _levels(series: Sequence[Series]) -> Floats:
+    return np.concatenate([each.data[1:].ravel() for each in series])
+
+
+def _draw_bands(axes: Axes, series: Sequence[Series], shown: Floats, is_early: bool) -> None:
+    known = shown[np.isfinite(shown)]
+    extremes = (known.min(), known.max()) if len(known) else (0, 1)
+    opacity = 0.18 if len(series) <= 6 else 0.09
+    for number, _, (stops, first, median, third) in series:
+        band = np.where(np.isfinite(median), np.clip([first, third], *extremes), np.nan)
+        axes.fill_between(stops, *band, color=look(number)["color"], alpha=opacity, linewidth=0)
+        _line(axes, stops, median, number)
+    stops = np.concatenate([each.data[0] for each in series])
+    if is_early:
+        fit_scale(axes, "x", stops)
+    else:
+        fit_linear(axes.xaxis, stops[np.isfinite(stops)])
+    axes.grid()
 
 
 def boxes(title: str, measure: str, series: Sequence[Series]) -> Figure:
@@ -122,22 +171,7 @@ def ecdf(stops: Floats, series: Sequence[Series]) -> Figure:
     axes.set(xlabel="Evaluations", ylabel="Targets reached", ylim=(-0.02, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid()
-    _legend(figure, series)
-    return figure
-
-
-def fronts(title: str, series: Sequence[Series]) -> Figure:
-    """Each objective against the first."""
-    figure = new_figure(3.2)
-    objectives = min(series[0].data.shape[1], MOST_OBJECTIVES)
-    for column, axes in enumerate(figure.subplots(1, objectives - 1, squeeze=False)[0], start=1):
-        for number, _, front in series:
-            points = front[:: math.ceil(len(front) / MOST_FRONT_POINTS)]
-            axes.plot(points[:, 0], points[:, column], linestyle="", markersize=3, markeredgewidth=0, **look(number))
-        axes.set(xlabel="Objective 1", ylabel=f"Objective {column + 1}")
-        axes.grid()
-    figure.suptitle(short(title, 90), fontsize=9.5)
-    _legend(figure, series, linestyle="")
+    add_legend(figure, series)
     return figure
 
 
@@ -150,7 +184,7 @@ def best_few(title: str, series: Sequence[Series]) -> Figure:
     axes.set(xlabel="k", ylabel="Mean of the k best values", title=short(title, 70))
     axes.locator_params("x", integer=True)
     axes.grid()
-    _legend(figure, series)
+    add_legend(figure, series)
     return figure
 
 
@@ -191,10 +225,8 @@ def critical_difference(series: Sequence[Series], difference: float, is_signific
 def effects(parts: Sequence[str], problems: Sequence[str], table: Floats) -> Figure:
     """A panel per problem. For each part, `table` has the effect, its interval, and whether the test is decided."""
     columns = min(len(problems), 4)
-    rows = math.ceil(len(problems) / columns)
-    figure = new_figure(0.3 + rows * (0.6 + ROW * len(parts)))
-    panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
-    for axes, problem, results in zip(panels, problems, table, strict=False):
+    figure, grid = panels(len(problems), columns, 0.6 + ROW * len(parts), sharey=True)
+    for axes, problem, results in zip(grid, problems, table, strict=True):
         axes.axvline(0.5, color="black", linewidth=0.6)
         for row, (effect, low, high, is_decided) in enumerate(results):
             colour = COLOURS[0 if effect > 0.5 else 1] if is_decided else GREY
@@ -203,8 +235,6 @@ def effects(parts: Sequence[str], problems: Sequence[str], table: Floats) -> Fig
         axes.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1], xticklabels=["0", "0.5", "1"])
         axes.set_title(short(problem, 80 // columns), loc="center", fontsize=8)
         _name_rows(axes, parts)
-    for axes in panels[len(problems) :]:
-        axes.remove()
     figure.supxlabel("Chance that the whole recipe does better", fontsize=8.5)
     return figure
 

@@ -1,26 +1,19 @@
 """The report of a single run, with the figures that its problem supplies."""
 
-import math
-from typing import Any
-
-import numpy as np
 from matplotlib.figure import Figure
 
 from metaopt.config.loading import Config, load_config
 from metaopt.core import catalog
 from metaopt.core.errors import InputError
 from metaopt.core.problem import ProblemEntry, ProblemSpec
-from metaopt.core.result import Entry, Result
+from metaopt.core.result import Result
 from metaopt.storage.folder import Folder
-from metaopt.study.analysis.wording import number
 from metaopt.study.execute.record import scalars
-from metaopt.study.report import plots
 from metaopt.study.report.files import slug, write_files
 from metaopt.study.report.pages import folder_page
+from metaopt.study.report.run_plots import run_plots
+from metaopt.study.report.solutions import solution_table
 from metaopt.study.report.style import house_style, render
-
-MOST_VARIABLES = 200
-MOST_SOLUTIONS = 8
 
 
 class _ProblemOnly(Config):
@@ -37,18 +30,15 @@ def write_run_report(folder: Folder, plugins: bool = False) -> None:
         except Exception as error:  # a plugin's fault must not cost the rest
             figures = {}
             caution = f"The problem's own figures are left out: {error}"
-        if result.front and not figures:
-            front = np.array([entry["value"] for entry in result.front], float)
-            figures["The front."] = plots.fronts("", [plots.Series(0, "", front)])
-        elif not result.front and result.history:
-            figures["The best value so far."] = plots.progress(result.history, result.evaluations + result.work)
+        for plot in run_plots(result):
+            if not (plot.name == "front" and figures):  # the problem draws its own
+                figures[plot.caption] = plot.draw()
         images = []
         for count, (caption, figure) in enumerate(figures.items(), start=1):
             name = f"{count}-{slug(caption)}"
             rendered = render(figure)
             images.append((name, caption, rendered.svg))
             write_files(folder.path, [(f"figures/{name}.pdf", rendered.pdf)])
-    entries = _some_solutions(result)
     html = folder_page(
         "run",
         folder,
@@ -56,21 +46,11 @@ def write_run_report(folder: Folder, plugins: bool = False) -> None:
         problem=folder.manifest()["config"]["problem"]["name"],
         caution=caution,
         figures=images,
-        entries=entries,
-        objectives=np.atleast_2d(np.transpose([entry["value"] for entry in entries])).tolist(),
-        variables=list(entries[0]["solution"])[:MOST_VARIABLES] if entries else [],
         details=dict(scalars(result.details)),
         operators=[{"name": name} | account for name, account in result.operators.items()],
-        shown=_shown,
+        **solution_table(result),
     )
     write_files(folder.path, [("report.html", html)])
-
-
-def _some_solutions(result: Result) -> list[Entry]:
-    """The best few, or a few that are spread over the front."""
-    if result.front:
-        return result.front[:: math.ceil(len(result.front) / MOST_SOLUTIONS)]
-    return result.top[:MOST_SOLUTIONS]
 
 
 def _problem_figures(folder: Folder, result: Result, plugins: bool) -> dict[str, Figure]:
@@ -86,10 +66,3 @@ def _problem_figures(folder: Folder, result: Result, plugins: bool) -> dict[str,
     folder.check_files()
     needed = {"plugins": config["plugins"] if plugins else [], "problem": config["problem"]}
     return dict(load_config(_ProblemOnly, needed).config.problem.figures(result))
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, list):
-        rest = ["..."] if len(value) > MOST_SOLUTIONS else []
-        return ", ".join([*map(_shown, value[:MOST_SOLUTIONS]), *rest])
-    return number(value, 6) if isinstance(value, float) else str(value)

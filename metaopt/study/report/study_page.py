@@ -14,17 +14,26 @@ from metaopt.study.analysis.tables import RUN_COLUMNS, Run, Tables
 from metaopt.study.analysis.verdict import findings
 from metaopt.study.analysis.wording import listed
 from metaopt.study.execute.pools import Lost, Pool
+from metaopt.study.report.control_table import control_tables
 from metaopt.study.report.files import frame_csv, write_files
 from metaopt.study.report.iohanalyzer import ioh_files
 from metaopt.study.report.latex import latex_files
 from metaopt.study.report.pages import folder_page
-from metaopt.study.report.study_plots import Plot, overall_plots, problem_plots
+from metaopt.study.report.plots import Plot
+from metaopt.study.report.study_plots import overall_plots, problem_plots
 from metaopt.study.report.style import look, render_job
 
 CSV_TABLES = ("runs", "summary", "pairs", "ranks", "operators")
 MOST_IN_MATRIX = 20
 MOST_FAILURES = 30
-NUMBERED = ("figures/*-[0-9]*-*.pdf", "tables/summary-[0-9]*.tex", "ioh/[0-9]*/**/IOHprofiler_*")
+STALE = (
+    "*-igd-plus.csv",
+    "tables/*-igd-plus.tex",
+    "figures/convergence.pdf",
+    "figures/*-[0-9]*-*.pdf",
+    "tables/summary-[0-9]*.tex",
+    "ioh/[0-9]*/**/IOHprofiler_*",
+)
 
 
 class MatrixCell(NamedTuple):
@@ -58,9 +67,12 @@ class Failure(NamedTuple):
 
 def write_study_report(tables: Tables, folder: Folder, pool: Pool) -> None:
     """The tables first, so that no fault in a figure can cost them. `pool` draws."""
-    for stale in [file for pattern in NUMBERED for file in folder.path.glob(pattern)]:
-        stale.unlink()  # a study that has grown numbers them anew
+    for stale in [file for pattern in STALE for file in folder.path.glob(pattern)]:
+        stale.unlink()  # a study that has changed numbers them anew, or lacks them
     write_files(folder.path, ((f"{name}.csv", frame_csv(getattr(tables, name))) for name in CSV_TABLES))
+    for suffix, against in tables.against_control.items():
+        frames = {"comparison": against.by_problem, "post-hoc": against.overall}
+        write_files(folder.path, ((f"{name}{suffix}.csv", frame_csv(frame)) for name, frame in frames.items()))
     write_files(folder.path, latex_files(tables))
     write_files(folder.path, ioh_files(tables))
 
@@ -75,6 +87,7 @@ def write_study_report(tables: Tables, folder: Folder, pool: Pool) -> None:
         cautions=cautions(tables),
         colours={label: look(row)["color"] for row, label in enumerate(tables.labels)},
         overall=overall,
+        control_tables=list(control_tables(tables)),
         sections=sections,
         images=images,
         failures=_failures(tables),

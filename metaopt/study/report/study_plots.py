@@ -1,46 +1,54 @@
 """Which plots a study gets, and the numbers in them."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
 
+import moocore
 import numpy as np
-from matplotlib.figure import Figure
 
 from metaopt.core.arrays import Floats
 from metaopt.study.analysis.friedman import Friedman
 from metaopt.study.analysis.outcomes import Outcomes
-from metaopt.study.analysis.statistics import ALPHA
 from metaopt.study.analysis.tables import Tables
 from metaopt.study.analysis.targets import targets_reached
 from metaopt.study.execute.record import EVALUATIONS, SECONDS
-from metaopt.study.report import plots
+from metaopt.study.report import front_plots, plots
 from metaopt.study.report.files import slug
-from metaopt.study.report.plots import Series
+from metaopt.study.report.plots import Curves, Plot, Series
 
 MOST_LINES = 12
 MOST_ROWS = 40
+MOST_CORNERS = 600
+MOST_PANELS = 30
 STOPS = 120
 EARLY = 0.3  # of the budget; progress that ends before it is drawn against the logarithm of the evaluations
+CONVERGENCE = "The best value so far: the median of the runs, in the band of their middle half."
 
 
-class Plot(NamedTuple):
-    """A figure that is yet to be drawn, here or by a worker."""
-
-    name: str  # of its PDF
-    caption: str
-    draw: Callable[[], Figure]
+def study_plots(tables: Tables) -> Iterator[Plot]:
+    """All of them, the main one first."""
+    of_problems = (problem_plots(each, tables.labels, number) for number, each in enumerate(tables.outcomes, start=1))
+    if tables.friedman or tables.is_ablation:
+        return chain(overall_plots(tables), *of_problems)
+    return chain(*of_problems, overall_plots(tables))
 
 
 def overall_plots(tables: Tables) -> Iterator[Plot]:
     """The plots across all problems."""
     row_of = {label: row for row, label in enumerate(tables.labels)}
     order = [row_of[label] for label in tables.ranks["optimizer"]]
+    with_history = list(filter(_has_history, tables.outcomes))
     if tables.is_ablation:
         yield _effects(tables)
-    elif tables.friedman and len(order) <= MOST_ROWS:
+    elif 1 < len(with_history) <= MOST_PANELS:
+        curves = [_curves(each, tables.labels, order[:MOST_LINES]) for each in with_history]
+        caption = CONVERGENCE + _left_out(tables.labels, MOST_LINES)
+        yield Plot("convergence", caption, partial(plots.convergence_grid, curves))
+    if tables.friedman and not tables.is_ablation and len(order) <= MOST_ROWS:
         yield _critical_difference(tables, tables.friedman, order)
-    if with_history := list(filter(_has_history, tables.outcomes)):
+    if with_history:
         yield _ecdf(with_history, tables.labels, order[:MOST_LINES])
 
 
@@ -61,7 +69,7 @@ def _critical_difference(tables: Tables, test: Friedman, order: list[int]) -> Pl
         f"Mean ranks over {len(tables.outcomes)} problems ({'sign' if len(order) == 2 else 'Friedman'} test: "
         f"p = {test.p:.2g}). Bars join optimizers that their ranks alone do not tell apart (Nemenyi)."
     )
-    draw = partial(plots.critical_difference, series, test.critical_difference, test.p < ALPHA)
+    draw = partial(plots.critical_difference, series, test.critical_difference, test.p < tables.plan.alpha)
     return Plot("critical-difference", caption, draw)
 
 
@@ -90,12 +98,10 @@ def problem_plots(outcomes: Outcomes, labels: list[str], number: int) -> Iterato
         return [Series(row, labels[row], data(row)) for row in rows]
 
     if _has_history(outcomes):
-        is_early = _ends_early(outcomes, leaders)
-        by_evaluations = series_of(_band_of(outcomes, EVALUATIONS, np.geomspace if is_early else np.linspace))
+        curves = _curves(outcomes, labels, leaders)
         by_seconds = series_of(_band_of(outcomes, SECONDS, np.geomspace))
-        caption = f"The best value so far: the median of the runs, in the band of their middle half.{left_out}"
-        draw = partial(plots.convergence, title, measure, by_evaluations, by_seconds, is_early)
-        yield Plot(f"convergence-{stem}", caption, draw)
+        draw = partial(plots.convergence, title, measure, curves.series, by_seconds, curves.is_early)
+        yield Plot(f"convergence-{stem}", CONVERGENCE + left_out, draw)
     if np.isfinite(outcomes.costs).any():
         finals = series_of(partial(_final_values, outcomes), outcomes.best_first[:MOST_ROWS])
         caption = "Final values: median, quartiles and range, with up to 100 runs as dots."
@@ -103,17 +109,61 @@ def problem_plots(outcomes: Outcomes, labels: list[str], number: int) -> Iterato
             f"boxes-{stem}", caption + _left_out(labels, MOST_ROWS), partial(plots.boxes, title, measure, finals)
         )
     if fronts := [each for each in series_of(partial(_median_front, outcomes)) if len(each.data)]:
-        yield Plot(f"fronts-{stem}", f"The front of each median run.{left_out}", partial(plots.fronts, title, fronts))
+        caption = f"The front of each median run.{left_out}"
+        yield Plot(f"fronts-{stem}", caption, partial(front_plots.fronts, title, fronts))
+    if len(outcomes.problem.signs) == 2:
+        yield from _attainment(outcomes, labels, f"attainment-{stem}")
     if means := [each for each in series_of(partial(_means_of_best, outcomes)) if len(each.data) > 1]:
         caption = f"The k best distinct solutions, as far as every run found so many: the mean over the runs.{left_out}"
         yield Plot(f"best-few-{stem}", caption, partial(plots.best_few, title, means))
 
 
+def _curves(outcomes: Outcomes, labels: list[str], rows: list[int]) -> Curves:
+    is_early = _ends_early(outcomes, rows)
+    band = _band_of(outcomes, EVALUATIONS, np.geomspace if is_early else np.linspace)
+    series = [Series(row, labels[row], band(row)) for row in rows]
+    return Curves(outcomes.problem.label, "Gap" if outcomes.has_optimum else "Best value", series, is_early)
+
+
+def _attainment(outcomes: Outcomes, labels: list[str], name: str) -> Iterator[Plot]:
+    problem = outcomes.problem
+    series = [Series(row, labels[row], attained(outcomes, row)) for row in outcomes.best_first[:MOST_LINES]]
+    if series := [each for each in series if len(each.data[1])]:
+        true_front = None if problem.true_front is None or problem.paired else np.array(problem.true_front)
+        band = ", in a band from a quarter to three quarters" if len(series) <= front_plots.MOST_BANDS else ""
+        dots = "" if true_front is None else " Grey dots are the true front."
+        caption = f"Attainment: what half of the runs reach or beat{band}.{dots}{_left_out(labels, MOST_LINES)}"
+        yield Plot(
+            name, caption, partial(front_plots.attainment, problem.label, series, np.array(problem.signs), true_front)
+        )
+
+
+def attained(outcomes: Outcomes, row: int) -> list[Floats]:
+    """The corners, as costs, of what a quarter, half and three quarters of an optimizer's runs weakly dominate."""
+    records = outcomes.records[row]
+    fronts = [record.front * outcomes.problem.signs for record in records if len(record.front)]
+    fronts = [finite for front in fronts if len(finite := front[np.isfinite(front).all(axis=1)])]
+    surfaces = []
+    for share in (0.25, 0.5, 0.75):
+        needed = math.ceil(share * len(records))  # a run without a front attains nothing
+        corners = np.empty((0, 2))
+        if needed <= len(fronts):
+            runs = np.repeat(np.arange(len(fronts)), list(map(len, fronts)))
+            percentile = 100 * (needed - 0.5) / len(fronts)
+            corners = moocore.eaf(np.vstack(fronts), runs, percentiles=[percentile])[:, :2]
+        surfaces.append(_thinned(corners[corners[:, 0].argsort()]))
+    return surfaces
+
+
+def _thinned(corners: Floats) -> Floats:
+    rows = np.linspace(0, len(corners) - 1, min(len(corners), MOST_CORNERS))
+    return corners.take(rows.round().astype(int), axis=0)
+
+
 def _measure(outcomes: Outcomes) -> str:
     if outcomes.has_optimum:
         return "Gap to the optimum"
-    name = "Hypervolume" if outcomes.problem.is_front else "Best value"
-    return f"{name} ({'higher' if outcomes.sign < 0 else 'lower'} is better)"
+    return f"{outcomes.measure.capitalize()} ({'higher' if outcomes.sign < 0 else 'lower'} is better)"
 
 
 def _left_out(labels: list[str], most: int) -> str:

@@ -102,12 +102,12 @@ def fit_linear(axis: Axis, shown: Floats) -> None:
         axis.set_major_formatter("{x:,.0f}" if shown.max() < 1e7 else "{x:.3g}")
 
 
-def fit_scale(axes: Axes, which: Literal["x", "y"], shown: Floats) -> None:
+def fit_scale(axes: Axes, which: Literal["x", "y"], shown: Floats, least_ratio: float = 50) -> None:
     """Give an axis the scale that suits the numbers `shown`: logarithmic if they span decades, with room for 0."""
     axis: Axis = getattr(axes, f"{which}axis")
     shown = shown[np.isfinite(shown)]
     positive = shown[shown > 0]
-    if not len(positive) or shown.min() < 0 or positive.max() < 50 * positive.min():
+    if not len(positive) or shown.min() < 0 or positive.max() < least_ratio * positive.min():
         fit_linear(axis, shown)
         return
     low = math.floor(math.log10(positive.min()))

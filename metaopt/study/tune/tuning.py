@@ -18,10 +18,8 @@ from metaopt.core.recipe import Recipe
 from metaopt.engine.seeds import DATA, stream
 from metaopt.storage.folder import Folder
 from metaopt.storage.yaml_text import yaml_text
-from metaopt.study.analysis.cautions import cautions
 from metaopt.study.analysis.comparison import Comparison
 from metaopt.study.analysis.duels import sign_test
-from metaopt.study.analysis.verdict import STRICT
 from metaopt.study.analysis.wording import listed
 from metaopt.study.comparing import Study
 from metaopt.study.execute.journal import Journal
@@ -30,6 +28,7 @@ from metaopt.study.execute.progress import with_progress
 from metaopt.study.plan.begun import adopt_keys, is_unchanged
 from metaopt.study.plan.config import TuneSettings
 from metaopt.study.plan.entries import Contender
+from metaopt.study.plan.grid import recipe_text
 from metaopt.study.plan.stored import Plan
 from metaopt.study.report.files import frame_csv, write_files
 from metaopt.study.report.folders import HELD_OUT, TUNED
@@ -52,6 +51,9 @@ class Tuned:
     verdict: list[str]
     held_out: Comparison
     candidates: pd.DataFrame  # all that were tried, with their `score`: below 0 is better than the original
+
+    def __repr__(self) -> str:
+        return "\n".join([recipe_text(self.recipe), *self.verdict])
 
 
 def tune(
@@ -196,7 +198,7 @@ class Tuning:
         won = duels["problem"][duels["winner"] == tuned].tolist()
         lost = duels["problem"][duels["winner"] == original].tolist()
         p, tuned_leads = sign_test(comparison.places[:, 1], comparison.places[:, 0])
-        is_ahead_overall = tuned_leads and p < STRICT
+        is_ahead_overall = tuned_leads and p < comparison.strict_alpha
         if won and lost:
             finding = f"The tuned recipe is better than {original} on {listed(won)}, but worse on {listed(lost)}."
         elif won:
@@ -212,7 +214,7 @@ class Tuning:
         lines = [finding, f"It was tuned on {seen}, and judged {judged}with {len(comparison.plan.seeds)} unseen seeds."]
         if not self.held_out:
             lines.append("No problem was held out, so this says nothing about other problems.")
-        return bool(won or is_ahead_overall) and not lost, lines + cautions(comparison)
+        return bool(won or is_ahead_overall) and not lost, lines + comparison.cautions
 
     def _run_config(self, tuned: Tuned) -> str:
         """A config for `metaopt run`, which `metaopt audit` and a study's list of optimizers take too."""

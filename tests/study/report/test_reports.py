@@ -59,7 +59,7 @@ def test_the_report_of_a_study_in_a_browser(study, opened, tmp_path):
     assert text.index(metaopt.Comparison.load(study).verdict[0]) < text.index("Failed runs") < text.index("Mean rank")
     assert all(label in text for label in HOSTILE)
     assert page.locator("script").count() == 0
-    assert page.locator("img").count() == len(list(study.glob("figures/*.pdf"))) == 2 + 2 * 2
+    assert page.locator("img").count() == len(list(study.glob("figures/*.pdf"))) == 3 + 2 * 2
     assert "metaopt compare" in text
 
 
@@ -96,8 +96,9 @@ def test_names_are_no_formulas_in_any_table(study):
 def test_names_are_no_commands_in_latex(study):
     escaped = r"\_\$\textbackslash{}frac\{a\$ 50\% \& \textbackslash{}input\{x\} \#\textasciitilde{}\textasciicircum{}"
     tables = [table.read_text() for table in study.glob("tables/*.tex")]
-    assert len(tables) == 4
-    assert all(escaped in table and r"\input" not in table for table in tables)
+    assert len(tables) == 5
+    assert not any(r"\input" in table for table in tables)
+    assert sum(escaped in table for table in tables) == 4  # the comparison wraps its names
 
 
 def test_the_export_has_the_layout_that_iohexperimenter_writes(study, tmp_path):
