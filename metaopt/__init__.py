@@ -23,13 +23,13 @@ from metaopt.core.component import Component, InputFile, literal, locate
 from metaopt.core.context import Context
 from metaopt.core.errors import InputError, unknown
 from metaopt.core.evaluations import Evaluations
-from metaopt.core.goals import Goals, Limit
+from metaopt.core.goals import Direction, Goals, Limit
 from metaopt.core.operator import Operator, Schedule, Steps
 from metaopt.core.population import Population
-from metaopt.core.problem import Direction, Problem, ProblemSpec, Solve, score
+from metaopt.core.problem import Problem, ProblemSpec, Solve, keep_finished, score
 from metaopt.core.recipe import Optimizer, Recipe, Size
 from metaopt.core.result import Displayed, Result
-from metaopt.core.scores import Scores
+from metaopt.core.scores import Scores, output_columns
 from metaopt.core.space import Coding, Space, Values
 from metaopt.core.variables import Categorical, Fixed, Integer, Ordered, Permutation, Real, Variable
 from metaopt.engine.observers.callback import Status
@@ -105,11 +105,13 @@ __all__ = [
     "decode_text",
     "hookimpl",
     "import_file",
+    "keep_finished",
     "literal",
     "locate",
     "maximize",
     "minimize",
     "operator",
+    "output_columns",
     "pack_arrays",
     "propose",
     "run",

@@ -1,19 +1,23 @@
 """What to evaluate next: the first batch of a search that starts from a record."""
 
-from collections.abc import Iterator
+import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from metaopt.core.arrays import Floats
 from metaopt.core.budget import Budget
 from metaopt.core.component import plain_errors
 from metaopt.core.context import Stop
 from metaopt.core.evaluations import Evaluations
+from metaopt.core.population import Population
 from metaopt.core.problem import Problem
 from metaopt.core.recipe import read_optimizer
-from metaopt.core.scores import Scores
 from metaopt.core.space import Values
-from metaopt.engine.engine import Engine, Outset
+from metaopt.engine.engine import Engine
+from metaopt.engine.observers.noise import MOST_SHARE
+from metaopt.engine.outset import Outset
 
 PATIENCE = 20  # batches without a new point, after which there seems to be none
 
@@ -45,21 +49,21 @@ def propose(
     (3, 2)
     """
     budget = budget.sized(problem.space.dimension)
-    none = problem.space.template[None][:0]
+    none = problem.space.no_points
     handed_out = none if under_way is None else under_way
     with plain_errors():
         recipe = read_optimizer(optimizer).recipe(problem, budget)
     if not record:  # nothing is known that could guide an operator, so the start goes on
         recipe = recipe.replace(population=max(recipe.size(problem.space.dimension), len(handed_out) + count))
     spent = len(record or ()) + len(handed_out)
-    if budget.evaluations:
-        budget = budget.replace(evaluations=max(budget.evaluations, spent + count))
+    enough = math.ceil((spent + count) / (1 - MOST_SHARE if problem.repeats > 1 else 1))  # with a noisy one's reserve
+    budget = budget.replace(evaluations=budget.evaluations and max(budget.evaluations, enough), target=None)
 
     taken = {row.tobytes() for row in handed_out}
     proposed = none
     fruitless = 0
     while len(proposed) < count and fruitless < PATIENCE:
-        outset = Outset(known=record, under_way=np.concatenate([handed_out, proposed]), attempt=fruitless)
+        outset = Outset(known=record, under_way=np.concatenate([handed_out, proposed]), number=fruitless)
         engine = Engine(problem, recipe, budget, seed, outset=outset)
         engine.meter.count(spent + len(proposed), failed=0)
         if not len(batch := _first_batch(engine)):
@@ -72,11 +76,14 @@ def propose(
 
 
 def _first_batch(engine: Engine) -> Values:
-    batches = [engine.problem.space.template[None][:0]]
+    books = engine.books()
+    batches = []
 
-    def intercept(values: Values) -> Iterator[tuple[int, Scores]]:
-        batches.append(values)
+    def intercept(genes: Floats, values: Values) -> Population:
+        if books.is_searching:
+            batches.append(values)
         raise Stop("proposed")
 
-    engine.search(intercept)
-    return batches[-1]
+    with suppress(Stop):  # a second time, as a noisy search measures its finalists
+        engine.run_with(books, intercept)
+    return batches[0] if batches else engine.problem.space.no_points

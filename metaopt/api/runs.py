@@ -2,23 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from metaopt.api.runner import Runner
-from metaopt.api.search import Search
-from metaopt.config.loading import ConfigSource, RunConfig, load_config, stored_document
-from metaopt.config.yaml_file import Document
-from metaopt.core.component import Component
+from metaopt.api.keeping import Keeper, Setup
+from metaopt.api.runner import Means, Runner
+from metaopt.config.loading import ConfigSource, stored_document
 from metaopt.core.errors import InputError
 from metaopt.core.problem import Problem
 from metaopt.core.result import Result
 from metaopt.engine.evaluator import Evaluator
 from metaopt.engine.observers.callback import Callback
 from metaopt.engine.observers.progress import is_in_notebook
-from metaopt.engine.seeds import DATA, draw_seed, stream
-from metaopt.storage.checkpoint import Checkpoints
 from metaopt.storage.folder import Folder
-from metaopt.storage.inputs import Inputs, holds_python_objects
+from metaopt.storage.inputs import holds_python_objects
 
 
 class Unsaved(OSError):
@@ -29,102 +24,49 @@ class Unsaved(OSError):
         self.result = result
 
 
-class Run:
-    """A config that has been read and checked, with its problem built."""
-
-    def __init__(
-        self, source: ConfigSource | Document, settings: Sequence[str] = (), usual_seed: int | None = None
-    ) -> None:
-        loaded = load_config(RunConfig, source, settings)
-        config = loaded.config
-        self.document = loaded.document
-        self.files = loaded.files
-        seed = next(seed for seed in (config.seed, usual_seed, draw_seed()) if seed is not None)
-        self.config = config.model_copy(update={"seed": seed})
-        with self.document.blame("problem"):
-            problem = config.problem.build(stream(seed, DATA))
-        self.search = self._search(problem)
-
-    def _search(self, problem: Problem) -> Search:
-        config = self.config
-        with self.document.blame():
-            return Search(problem, config.optimizer, config.budget, config.seed, config.top)
+class Run(Setup):
+    """A config whose problem this process evaluates."""
 
     @classmethod
-    def stored(cls, folder: Folder) -> Run:
-        """The run that was begun in `folder`."""
+    def stored(cls, folder: Folder, settings: Sequence[str] = ()) -> Run:
+        """The run that was begun in `folder`. The `settings` may give it another budget."""
         if holds_python_objects(folder.manifest()["config"]):
             raise InputError(f"{folder.path} was begun with Python objects; repeat that call with resume=True")
         folder.check_files()
-        return cls(stored_document(folder))
+        if folder.is_source_edited and not settings:
+            raise InputError(
+                f"{folder.source} has changed since {folder.path} was begun; restore it, start a new run, "
+                "or extend this one, as with --set budget.evaluations=120"
+            )
+        document = stored_document(folder)
+        if isinstance(document.data, dict):
+            document.data.pop("x0", None)  # the folder has its own copy of those points
+        return cls(document, settings)
+
+    def execute(self, means: Means, callback: Callback | None = None) -> Result:
+        """Run without writing any file."""
+        with Runner(means, asynchronous=self.config.asynchronous) as runner:
+            return self.search.run_on(runner, callback)
 
     def execute_in(
-        self,
-        folder: Folder,
-        resume: bool = False,
-        workers: int = 1,
-        callback: Callback | None = None,
-        show_progress: bool = False,
+        self, folder: Folder, resume: bool = False, means: Means | None = None, callback: Callback | None = None
     ) -> Result:
         """Run with checkpoints, and save the result."""
-        with folder.locked():
-            if resume and folder.is_begun:
-                self._check_unchanged(folder)
-            else:
-                folder.begin("run", self.config.dump(), [*self.files, *filter(None, [self.document.path])])
-            with Inputs(folder.path, self._components(), self.files) as inputs:
-                if folder.is_finished:
-                    return folder.result()
-                kind = self._upgrade(folder)
-                checkpoints = Checkpoints(folder.path, inputs.note_own_state)
-                try:
-                    with kind(workers, checkpoints, show_progress) as runner:
-                        result = self.search.run_on(runner, callback)
-                except BaseException:
-                    checkpoints.pause()
-                    raise
+        with Keeper(self, folder, resume) as keeper:
+            if folder.is_finished:
+                return keeper.stored_result()
+            kind = Runner if folder.first_format > 1 else _Version1Runner
             try:
-                folder.save(result)
+                with kind(means or Means(), keeper.checkpoints, [keeper.table], self.config.asynchronous) as runner:
+                    result = self.search.run_on(runner, callback)
+            except BaseException:
+                keeper.pause()
+                raise
+            try:
+                keeper.finish(result)
             except OSError as error:
                 raise Unsaved(error, result) from error
-            checkpoints.remove()
         return result
-
-    def _components(self) -> dict[str, Component]:
-        return {"problem": self.config.problem, "optimizer": self.config.optimizer}
-
-    def _check_unchanged(self, folder: Folder) -> None:
-        folder.check_files()
-        manifest = folder.manifest()
-        if manifest["kind"] != "run":
-            raise InputError(f"{folder.path} holds no run, but a {manifest['kind']}; choose another folder")
-        now = self.config.dump()
-        for key, value in self.config:
-            stored = manifest["config"].get(key, type(self.config).model_fields[key].default)
-            if isinstance(value, Component):
-                begun = folder.as_begun(stored, value)
-                is_same = begun is not None
-                if is_same and begun is not value:
-                    self.config = self.config.model_copy(update={key: begun})
-                    self.search = self._search(self.search.engine.problem)
-            else:
-                is_same = now[key] == stored
-            if not is_same:
-                raise InputError(f"the config's {key} has changed since {folder.path} was begun; start a new run")
-
-    def _upgrade(self, folder: Folder) -> type[Runner]:
-        """Bring an unfinished run to today's format, and give the kind of runner that keeps it on its path."""
-        manifest = folder.manifest()
-        if manifest["format"] == 1:
-            from metaopt.storage.version_1 import upgrade_checkpoint
-
-            upgrade_checkpoint(folder.path, self.search.engine.problem)
-            files = [file for file in map(Path, manifest["files"]) if file.exists()]
-            folder.record("run", self.config.dump(), files)
-        elif folder.first_format > 1:
-            return Runner
-        self.search.engine.pay_for_repeats()
-        return _Version1Runner
 
 
 class _Version1Runner(Runner):
@@ -140,16 +82,19 @@ def run(
     *,
     resume: bool = False,
     workers: int = 1,
+    cluster: str | None = None,
     callback: Callback | None = None,
 ) -> Result:
     """Run a config.
 
     Args:
-        config: The path of a YAML file, or a dict with the same keys: `problem`, and if you like `optimizer`,
-            `budget`, `seed`, `top` and `plugins`. In a dict, the problem and the optimizer may be objects.
-        out: A new folder for the result and the checkpoints. Without it, no file is written.
-        resume: Go on with the run that was begun in `out`, or give its result if it has finished.
-        workers: The number of processes that share each batch. The result is the same with any number.
+        config: The path of a YAML file, or a dict with the same keys: `problem`, and if you like `optimizer`, `budget`,
+            `seed`, `top`, `x0`, `asynchronous` and `plugins`. In a dict, the problem and the optimizer may be objects.
+        out: A new folder for the result, the evaluations and the checkpoints. Without it, no file is written.
+        resume: Go on with the run that was begun in `out`, or give its result if it has finished. With a larger
+            budget than it had, this extends it.
+        workers: The number of processes that evaluate. The result is the same with any number, unless `asynchronous`.
+        cluster: The address of a Dask scheduler, in place of `workers`.
         callback: Called with a `Status` after each generation. Returning True ends the run.
 
     Returns:
@@ -158,9 +103,8 @@ def run(
     >>> run({"problem": {"name": "mpe", "network": "asia"}}).solution["smoke"]
     'no'
     """
+    means = Means(workers, cluster, show_progress=is_in_notebook())
     if out is None:
-        with Runner(workers, show_progress=is_in_notebook()) as runner:
-            return Run(config).search.run_on(runner, callback)
+        return Run(config).execute(means, callback)
     folder = Folder(out)
-    seed: Any = folder.manifest()["config"].get("seed") if resume and folder.is_begun else None
-    return Run(config, usual_seed=seed).execute_in(folder, resume, workers, callback, is_in_notebook())
+    return Run(config, usual_seed=folder.seed if resume else None).execute_in(folder, resume, means, callback)

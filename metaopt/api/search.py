@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from metaopt.api.runner import Runner
+from metaopt.api.runner import Means, Runner
 from metaopt.core.budget import Budget
 from metaopt.core.component import plain_errors
 from metaopt.core.evaluations import Evaluations
@@ -12,8 +12,9 @@ from metaopt.core.problem import Problem
 from metaopt.core.recipe import read_optimizer
 from metaopt.core.result import Result
 from metaopt.core.space import Values
-from metaopt.engine.engine import Engine, Outset
+from metaopt.engine.engine import Engine
 from metaopt.engine.observers.callback import Callback, Caller
+from metaopt.engine.outset import Outset
 from metaopt.engine.result import result_of
 from metaopt.engine.seeds import FOLLOW_UP, draw_seed, stream
 
@@ -39,6 +40,7 @@ class Search:
         top: How many of the best distinct solutions to report.
         record: Evaluations to start from, such as another result's `record`. They cost nothing, and are not made again.
         points: Rows of values that are evaluated first.
+        outset: In place of these two, what a run folder keeps of them.
 
     >>> Search(FunctionProblem(lambda x: x @ x, [(-5, 5)] * 3), "de", Budget(evaluations=500), seed=1).run().evaluations
     500
@@ -53,6 +55,8 @@ class Search:
         top: int = 1,
         record: Evaluations | None = None,
         points: Values | None = None,
+        *,
+        outset: Outset | None = None,
     ) -> None:
         with plain_errors():
             self.optimizer = read_optimizer(optimizer)
@@ -67,11 +71,11 @@ class Search:
         if recipe.name != self.optimizer.name:
             self.notes.append(f"{self.optimizer.name} picked {recipe.name}: {recipe.about.splitlines()[0]}")
         seed = draw_seed() if seed is None else seed
-        self.engine = Engine(problem, recipe, budget, seed, top, Outset(record, points))
+        self.engine = Engine(problem, recipe, budget, seed, top, outset or Outset(record, points))
 
     def run(self, workers: int = 1, callback: Callback | None = None) -> Result:
         """Search on so many processes, calling `callback` after each generation, and let the problem conclude."""
-        with Runner(workers) as runner:
+        with Runner(Means(workers)) as runner:
             return self.run_on(runner, callback)
 
     def run_on(self, runner: Runner, callback: Callback | None = None) -> Result:
@@ -79,18 +83,23 @@ class Search:
         engine = self.engine
         if engine.problem.objectives > 1:
             import moocore  # noqa: F401  (before the clock starts)
+        with self._interruptible():
+            stopped_by = runner.run(engine, [Caller(callback, engine.meter, engine.history)] if callback else [])
+            return self.conclude(stopped_by, runner)
+
+    def conclude(self, stopped_by: str, runner: Runner) -> Result:
+        """The result of the search, which has stopped, as its problem completes it."""
+        engine = self.engine
         seeds = stream(engine.seed, FOLLOW_UP)
 
         def solve(problem: Problem, budget: Budget | None = None) -> Result:
             seed = int(seeds.integers(2**32))
             return Search(problem, self.optimizer, budget or self.budget, seed, engine.top).run_on(runner)
 
-        with self._interruptible():
-            stopped_by = runner.run(engine, [Caller(callback, engine.meter, engine.history)] if callback else [])
-            result = self._result(stopped_by)
-            if result.top:
-                engine.problem.space.check_resolution(result.x)
-            engine.problem.conclude(result, solve)
+        result = self._result(stopped_by)
+        if result.top:
+            engine.problem.space.check_resolution(result.x)
+        engine.problem.conclude(result, solve)
         result.seconds = engine.meter.seconds()
         return result
 

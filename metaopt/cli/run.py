@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from metaopt.api.runs import Run
-from metaopt.cli.terminal import add_run_options, quiet_stdout, run_and_show
+from metaopt.cli.terminal import add_cluster_option, add_run_options, quiet_stdout, run_and_show
 from metaopt.storage.folder import Folder
 
 
@@ -13,6 +13,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", help="a new folder (default: one under runs/)")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="such as budget.seconds=10")
     add_run_options(parser)
+    add_cluster_option(parser)
 
 
 def main(arguments: Namespace) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from metaopt.cli.main import FAILED
-from metaopt.cli.terminal import positive, quiet_stdout
+from metaopt.cli.terminal import add_cluster_option, positive, quiet_stdout
 from metaopt.core.result import strict
 from metaopt.storage.folder import Folder
 
@@ -20,11 +20,6 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 80
 JSON_TABLES = ("summary", "comparison", "post_hoc", "pairs", "ranks")
-
-
-def add_cluster_option(parser: ArgumentParser) -> None:
-    """Add --cluster."""
-    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, such as tcp://host:8786")
 
 
 def add_study_options(parser: ArgumentParser) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
+from metaopt.api.runner import Means
 from metaopt.api.runs import Run, Unsaved
 from metaopt.api.search import Interrupted
 from metaopt.cli.main import FAILED, INFEASIBLE, INTERRUPTED
@@ -32,11 +33,15 @@ def add_run_options(parser: ArgumentParser) -> None:
     parser.add_argument("--workers", type=positive, default=1, metavar="N", help="processes that evaluate")
 
 
+def add_cluster_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, such as tcp://host:8786")
+
+
 def run_and_show(run: Run, folder: Folder, arguments: Namespace, resume: bool = False) -> int:
     """Execute a run, print its result, and return the exit status."""
     try:
         with quiet_stdout():
-            result = run.execute_in(folder, resume, arguments.workers, show_progress=sys.stderr.isatty())
+            result = run.execute_in(folder, resume, Means(arguments.workers, arguments.cluster, sys.stderr.isatty()))
         status = 0 if result.feasible else INFEASIBLE
         ending = f"Saved in {folder.path}"
         if not result.feasible and 0 < result.evaluations == result.failed:
@@ -84,6 +89,8 @@ def summary(result: Result) -> str:
         lines += [f"  {name:{width}}  {_shown(value)}" for name, value in shown]
         if len(result.solution) > len(shown):
             lines.append(f"  and {len(result.solution) - len(shown):,} more variables in result.json")
+        if result.outputs:
+            lines.append(f"Outputs: {_assignments(result.outputs, MOST_SHOWN)}")
         if runners_up := result.top[1 : MOST_SHOWN + 1]:
             lines += ["Next best, and how they differ:", *(_difference(entry, result.solution) for entry in runners_up)]
     else:

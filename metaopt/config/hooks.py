@@ -34,3 +34,9 @@ def metaopt_problems() -> Mapping[str, str]:
 def metaopt_commands() -> Mapping[str, str]:
     """Modules with a docstring, `arguments(parser)`, and `main(arguments)`, which returns the exit status."""
     return {}
+
+
+@hookspec
+def metaopt_readers() -> Mapping[str, str]:
+    """Functions that read files for the core. The one named `table` reads `x0`."""
+    return {}

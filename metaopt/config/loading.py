@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, ValidationInfo, field_validator
+import numpy as np
+from pydantic import Field, PlainSerializer, ValidationInfo, field_validator
 
 from metaopt.config.local_plugins import load_plugin
 from metaopt.config.yaml_file import Document, parse_yaml, read_yaml
@@ -14,6 +15,7 @@ from metaopt.core.component import Component, InputFile, locate
 from metaopt.core.errors import InputError
 from metaopt.core.problem import ProblemEntry
 from metaopt.core.recipe import Optimizer, OptimizerEntry, Recipe
+from metaopt.core.result import strict
 from metaopt.storage.folder import Folder
 from metaopt.storage.moves import moved
 
@@ -38,6 +40,12 @@ class Config(Component):
         return paths
 
 
+def _written_x0(x0: Any) -> Any:
+    """A table or a result is left out. The run's folder keeps its own copy of the points anyway."""
+    is_plain = isinstance(x0, Path | Mapping) or (isinstance(x0, list | tuple | np.ndarray) and len(x0) <= 100)
+    return strict(x0) if is_plain else None
+
+
 class RunConfig(Config):
     """One optimizer on one problem."""
 
@@ -48,6 +56,21 @@ class RunConfig(Config):
     budget: Budget = Field(default_factory=Budget, description="When to stop; left out, the problem suggests it.")
     seed: int | None = Field(None, ge=0, description="Left out, one is drawn and recorded.")
     top: int = Field(1, ge=1, le=100_000, description="How many of the best distinct solutions to report.")
+    x0: Annotated[Any, PlainSerializer(_written_x0)] = Field(
+        None, description="Where to start: a point, points, a table or a run folder. Rows with results cost nothing."
+    )
+    asynchronous: bool = Field(False, description="Give a free worker its next design at once; no seed repeats that.")
+
+    @field_validator("x0")
+    @classmethod
+    def _beside_config(cls, x0: Any, info: ValidationInfo) -> Any:
+        if not isinstance(x0, str | Path):
+            return x0
+        base = Path((info.context or {}).get("base", "."))
+        found = (base / Path(x0).expanduser()).resolve()
+        if not found.exists():
+            raise InputError(f"x0 is a point, points, a table or a run folder, and there is no {found}")
+        return found
 
     @field_validator("optimizer", mode="before")
     @classmethod

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from metaopt.core.component import python_name
 from metaopt.core.errors import InputError, unknown
 
-Kind = Literal["operator", "recipe", "problem", "command"]
+Kind = Literal["operator", "recipe", "problem", "command", "reader"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
@@ -55,7 +55,7 @@ def names(kind: Kind) -> list[str]:
 def load(kind: Kind, name: str) -> Any:
     """Import what `name` stands for."""
     if name not in claims()[kind]:
-        if other := next((other for other in KINDS[:3] if name in claims()[other] and kind != "command"), None):
+        if other := next((other for other in KINDS[:3] if name in claims()[other] and kind in KINDS[:3]), None):
             raise InputError(f'"{name}" is a name for {other}s, but this place takes {kind}s; see `metaopt list`')
         raise unknown(f"there is no {kind}", name, names(kind))
     (plugin, target), *rivals = sorted(claims()[kind][name].items())

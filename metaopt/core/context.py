@@ -26,7 +26,6 @@ class Context(Protocol):
         budget: The limits of the search.
         space: The variables as the genes see them: all real when the recipe searches through the prior.
         top: The number of distinct solutions that the user asked for.
-        under_way: The genes of points that are being evaluated elsewhere, as in an asynchronous search.
         decode: From genes to the problem's values.
         encode: From the problem's values to genes.
         state: What this place remembers, for a quick operator; see `state_as`.
@@ -41,7 +40,6 @@ class Context(Protocol):
     budget: Budget
     space: Space
     top: int
-    under_way: Floats
     decode: Callable[[Floats], Values]
     encode: Callable[[Values], Floats]
     state: dict[str, Any]
@@ -71,6 +69,10 @@ class Context(Protocol):
     @property
     def best(self) -> Population:
         """The best individual so far, as a population of one; with several objectives, a random one of the front."""
+
+    @property
+    def under_way(self) -> Floats:
+        """The genes of points that are being evaluated elsewhere, as in an asynchronous search."""
 
     def record(self, latest: int | None = None) -> Population:
         """All that has been evaluated, or the `latest` so many, in order. Of a very long search, the latest only."""

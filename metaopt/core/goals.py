@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,11 @@ from pydantic import Field, model_validator
 
 from metaopt.core.arrays import Floats
 from metaopt.core.component import Component
-from metaopt.core.errors import InputError
-from metaopt.core.problem import Direction
-from metaopt.core.scores import Scores
+from metaopt.core.errors import InputError, unknown
+from metaopt.core.scores import Scores, output_columns
+
+Direction = Literal["minimize", "maximize"]
+BINDING = 0.01  # of a bound; a value so near has reached it
 
 
 class Limit(Component):
@@ -82,6 +84,40 @@ class Goals:
     def names(self) -> list[str]:
         """The outputs that must be numbers."""
         return list({**self.objectives, **self.limits})
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """The number of constraints and of equalities that the limits give."""
+        equalities = sum(limit.min == limit.max for limit in self.limits.values())
+        sides = sum(bound is not None for limit in self.limits.values() for bound in (limit.min, limit.max))
+        return sides - 2 * equalities, equalities
+
+    def binding(self, outputs: Mapping[str, float]) -> list[str]:
+        """A sentence for each limit that these outputs have reached."""
+        return [
+            f"The limit on {name} binds: it is {outputs[name]:.6g}, and its {side} is {bound:g}."
+            for name, limit in self.limits.items()
+            for side, bound in limit
+            if limit.min != limit.max
+            and bound is not None
+            and abs(outputs[name] - bound) <= BINDING * (abs(bound) or 1)
+        ]
+
+    def check(self, outputs: Mapping[Any, Any]) -> None:
+        """Refuse the outputs of one call if one of `names` is missing, or is neither a number nor None."""
+        for name in self.names:
+            if name not in outputs:
+                raise unknown("the objective gave no output", name, outputs)
+            if output_columns([{name: outputs[name]}])[name].dtype.hasobject:
+                raise InputError(f"the output {name} must be a number, but it is {outputs[name]!r:.60}")
+
+    def scores_of_calls(self, calls: Sequence[Mapping[Any, Any]], errors: Sequence[str] | None = None) -> Scores:
+        """Like `scores`, from the outputs of each call. Where one of `names` is no number, the call has failed."""
+        outputs = output_columns(calls)
+        for name in self.names:
+            cells = outputs.get(name, np.full(len(calls), np.nan))
+            outputs[name] = np.array([np.nan if isinstance(cell, str) else cell for cell in cells], float)
+        return self.scores(outputs, errors)
 
     def scores(self, outputs: Mapping[str, NDArray[Any]], errors: Sequence[str] | None = None) -> Scores:
         """The scores of rows with these outputs: an array for each of `names`, and any others, which are kept."""

@@ -1,8 +1,9 @@
 """Problems, and the specifications that build them from a config."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, get_args
 
 import numpy as np
 from numpy.random import Generator
@@ -13,6 +14,7 @@ from metaopt.core.arrays import Floats
 from metaopt.core.budget import Budget
 from metaopt.core.component import Component, python_name
 from metaopt.core.errors import InputError, unknown
+from metaopt.core.goals import Direction, Goals
 from metaopt.core.pareto import MOST_OBJECTIVES
 from metaopt.core.result import Result
 from metaopt.core.scores import Scores, as_constraints, as_numbers
@@ -20,8 +22,6 @@ from metaopt.core.space import Coding, Space, Values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Direction = Literal["minimize", "maximize"]
 
 
 class Problem:
@@ -45,6 +45,7 @@ class Problem:
     precision = 0.0  # by the rules of a suite, a smaller distance to the optimum counts as 0; for reports too
     ideal: float | None = None  # the natural end of the scale, such as 0 for the logarithm of a probability
     reference: Sequence[float] | None = None  # the corner from which a front's hypervolume is measured
+    output_goals: Goals | None = None  # which named outputs are its objectives, and which have limits
     suggested_budget: Budget | None = None  # a few seconds' work, never stated in time
 
     def evaluate(self, values: Values) -> Scores | Floats | tuple[Floats, Floats]:
@@ -54,6 +55,13 @@ class Problem:
         row, or `Scores`, which has a column for each constraint, named outputs and the causes of failures.
         """
         raise NotImplementedError(f"{type(self).__name__} has no evaluate method")
+
+    def check_preconditions(self, values: Values) -> Floats | None:
+        """Cheap checks: a column each, which holds where it is at most 0. A row that breaks one is never evaluated."""
+        return None
+
+    def use_folder(self, folder: Path) -> None:
+        """Called before a search that has a run folder, where the problem may keep files as it goes."""
 
     def prior(self, space: Space) -> Coding | None:
         """A map from the unit cube, one gene per gene of `space`, to plausible points.
@@ -91,9 +99,27 @@ class Problem:
 def score(problem: Problem, values: Values) -> Scores:
     """Call `problem.evaluate` on the rows of `values`, and give what it returns as `Scores` of checked shapes."""
     started = perf_counter()
-    returned = problem.evaluate(values)
-    count = len(values)
-    seconds = (perf_counter() - started) / count
+    try:
+        returned = problem.evaluate(values)
+    except BaseException as error:
+        if finished := finished_before(error):
+            keep_finished(error, _checked(problem, finished, len(finished), perf_counter() - started))
+        raise
+    return _checked(problem, returned, len(values), perf_counter() - started)
+
+
+def keep_finished(error: BaseException, scores: Scores) -> None:
+    """For an `evaluate` that is about to raise `error`: have the `scores` of its first rows recorded all the same."""
+    vars(error)["finished_scores"] = scores
+
+
+def finished_before(error: BaseException) -> Scores | None:
+    """What `keep_finished` left with an error. It is given once, so that no enclosing search takes it for its own."""
+    scores: Scores | None = vars(error).pop("finished_scores", None)
+    return scores
+
+
+def _checked(problem: Problem, returned: Any, count: int, seconds: float) -> Scores:
     if not isinstance(returned, Scores):
         returned = Scores(*returned) if isinstance(returned, tuple) else Scores(returned)
     return Scores(
@@ -103,7 +129,7 @@ def score(problem: Problem, values: Values) -> Scores:
         returned.tolerance,
         returned.outputs,
         returned.errors,
-        seconds,
+        seconds / count,
     )
 
 

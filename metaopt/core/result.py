@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from itertools import islice
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NotRequired, TypedDict
 
 from metaopt.core.errors import InputError
 from metaopt.core.evaluations import Evaluations
@@ -26,6 +26,7 @@ class Entry(TypedDict):
 
     value: Any  # a list for several objectives
     solution: dict[str, Any]
+    outputs: NotRequired[dict[str, Any]]  # if the objective has named ones
 
 
 class Milestone(NamedTuple):
@@ -77,6 +78,7 @@ class Result(Displayed):
         seed: The seed that repeats the run.
         optimizer: The name of the recipe that ran.
         direction: "minimize" or "maximize": the way in which `value` gets better.
+        outputs: The named outputs at the solution; of a noisy objective, their means.
         details: The findings of the problem and the operators.
         notes: Lines for people to read.
         operators: The evaluations, improvements and seconds of each operator.
@@ -99,6 +101,7 @@ class Result(Displayed):
     seed: int
     optimizer: str
     direction: str
+    outputs: dict[str, Any] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     operators: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -107,6 +110,7 @@ class Result(Displayed):
     seconds_left: float = field(default=math.inf, repr=False)
     x: Any = field(default=None, repr=False)
     read_record: Callable[[], Evaluations] | None = field(default=None, repr=False, compare=False)
+    read_table: Callable[[], DataFrame] | None = field(default=None, repr=False, compare=False)
     read_trace: Callable[[], list[TraceRow]] = field(default=list, repr=False, compare=False)
 
     @property
@@ -119,7 +123,7 @@ class Result(Displayed):
     @property
     def evaluated(self) -> DataFrame:
         """Every evaluation, as a table: the variables, named outputs, `value`, `feasible`, `seconds` and `error`."""
-        return self.record.table()
+        return self.read_table() if self.read_table and not self.read_record else self.record.table()
 
     @property
     def trace(self) -> DataFrame:

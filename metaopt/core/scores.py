@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,20 @@ class Scores:
         failed: Bools = np.isnan(objectives).any(axis=1) | np.isnan(self.violation)
         return failed
 
+    def with_constraints(self, constraints: Floats | None, equalities: Floats | None, tolerance: float) -> Scores:
+        """The same scores with more columns, before those that are there."""
+
+        def beside(*parts: Floats | None) -> Floats | None:
+            present = [part for part in parts if part is not None]
+            return np.hstack(present) if present else None
+
+        return replace(
+            self,
+            constraints=beside(constraints, self.constraints),
+            equalities=beside(equalities, self.equalities),
+            tolerance=tolerance,
+        )
+
     def __getitem__(self, rows: Ints | Bools | slice) -> Scores:
         return self.from_columns({name: column[rows] for name, column in self.columns().items()}, self.tolerance)
 
@@ -113,6 +128,28 @@ def _stacked(columns: list[Any], counts: list[int]) -> Any:
             for column, count in zip(columns, counts, strict=True)
         ]
     return np.concatenate(present, dtype=object if is_text else None)
+
+
+def output_columns(rows: Sequence[Mapping[Any, Any]]) -> dict[str, NDArray[Any]]:
+    """A column for each name in `rows`: floats if it has only numbers, and otherwise text. A gap is NaN or ""."""
+    columns = {}
+    for name in dict.fromkeys(name for row in rows for name in row):
+        cells = [_cell(row.get(name)) for row in rows]
+        if any(isinstance(cell, str) for cell in cells):
+            columns[str(name)] = np.array(["" if cell is None else cell for cell in cells], object)
+        else:
+            columns[str(name)] = np.array(cells, float)
+    return columns
+
+
+def _cell(output: Any) -> float | str | None:
+    if isinstance(output, np.ndarray) and output.size == 1:
+        output = as_numbers(output).item() if output.dtype.kind in "fiuc" else output.item()
+    if output is None or isinstance(output, bool | np.bool_):
+        return output if output is None else str(output)
+    if isinstance(output, Number):
+        return float(as_numbers(output))
+    return str(output.tolist() if isinstance(output, np.ndarray) else output)
 
 
 def as_numbers(returned: Any) -> Floats:

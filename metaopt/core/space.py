@@ -243,6 +243,11 @@ class Space:
             shift = np.where(self.ordered[column], step, shift)
         return np.where(bins > 0, ((state + shift) % states + 0.5) / states, uniform)
 
+    @property
+    def no_points(self) -> Values:
+        """Values with no rows."""
+        return self.template[None][:0]
+
     @cached_property
     def unit_cube(self) -> Space:
         """One real variable per gene: what operators see when they search through a prior."""

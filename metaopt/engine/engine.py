@@ -1,24 +1,21 @@
 """One search: its parts, put together."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from metaopt.core.budget import Budget
 from metaopt.core.context import Context, Stop
 from metaopt.core.errors import InputError
-from metaopt.core.evaluations import Evaluations
 from metaopt.core.population import Population
 from metaopt.core.problem import Problem
 from metaopt.core.recipe import Recipe
-from metaopt.core.space import Coding, Values
+from metaopt.core.space import Values
 from metaopt.engine.archive import Archive
 from metaopt.engine.evaluator import Evaluator, InProcess
 from metaopt.engine.front import Front
-from metaopt.engine.gate import Gate
+from metaopt.engine.gate import Books, Gate, Payer
 from metaopt.engine.loop import Loop
 from metaopt.engine.meter import Meter
 from metaopt.engine.observers.history import History
@@ -26,21 +23,12 @@ from metaopt.engine.observers.noise import Noise, Reserve
 from metaopt.engine.observers.observer import Audience, Observer
 from metaopt.engine.observers.profiler import Profiler
 from metaopt.engine.observers.trace import Trace
+from metaopt.engine.outset import Outset
 from metaopt.engine.pinned import Pinned
 from metaopt.engine.place import Place, Surroundings, check_size
 from metaopt.engine.record import Record
 from metaopt.engine.repeats import Repeats, repeats_are_likely
 from metaopt.engine.seeds import LABELS, OPERATORS, stream
-
-
-@dataclass(frozen=True)
-class Outset:
-    """What a search is given to start from."""
-
-    known: Evaluations | None = None  # they cost nothing
-    points: Values | None = None  # they are evaluated first
-    under_way: Values | None = None  # they are being evaluated elsewhere
-    attempt: int = 0  # tells searches apart that have the same seed and the same points
 
 
 class Engine:
@@ -49,55 +37,39 @@ class Engine:
     def __init__(
         self, problem: Problem, recipe: Recipe, budget: Budget, seed: int, top: int = 1, outset: Outset | None = None
     ) -> None:
-        outset = outset or Outset()
-        known = outset.known
         self.problem = problem
         self.recipe = recipe
         self.seed = seed
         self.top = top
+        self.outset = outset = outset or Outset()
         if budget.target is not None and problem.objectives > 1:
             raise InputError("a target is one value, but there are several objectives; remove it", ("budget",))
         space = problem.space.shuffled(stream(seed, LABELS))
         check_size(recipe.size(space.dimension), space)
         self.prior = problem.prior(space) if space.dimension else None
         is_through_prior = recipe.prior and self.prior is not None
-        coding: Coding = self.prior if recipe.prior and self.prior is not None else space
+        self.coding = Pinned(self.prior if self.prior and is_through_prior else space)
 
-        inherited = len(known or ())
-        outside = [
-            rows for rows in (known and known.values, outset.points) if isinstance(rows, np.ndarray) and len(rows)
-        ]
-        given_genes = np.empty((0, space.dimension))
-        if outside:
-            coding = Pinned(coding, np.concatenate(outside))
-            given_genes = coding.genes
-
+        inherited = len(outset.known or ())
         self._reserve = Reserve.of(problem, budget, top)
         self.meter = Meter(budget, self._reserve.evaluations, self._reserve.time_share)
-        self.record = Record(problem.space, coding, problem.signs, inherited + (budget.evaluations or math.inf))
+        self.record = Record(problem, self.coding, inherited + (budget.evaluations or math.inf))
         empty = self.record.population(range(0))
         kind = Archive if problem.objectives == 1 else Front
-        self.archive = kind(empty, max(top, self._reserve.finalists), coding)
+        self.archive = kind(empty, max(top, self._reserve.finalists), self.coding)
         self.history = History(self.meter, problem.signs[0])
         self.profiler = Profiler()
         self.loop = Loop(recipe, self.meter, empty)
-
-        given = empty.spawn(given_genes[inherited:])
-        if known:
-            self.record.add(given_genes[:inherited], known.scores)
-            scored = Population.scored(given_genes[:inherited], known.scores, problem.signs)
-            self.archive.add(scored)
-            given = given.join(scored.fittest(inherited))
-        self._repeats = None
-        if problem.repeats == 1 and (inherited or repeats_are_likely(problem)):
-            self._repeats = Repeats(self.record, inherited, grows=repeats_are_likely(problem))
-
-        under_way = given_genes[:0] if outset.under_way is None else coding.encode(outset.under_way)
-        begun = len(given) + len(under_way)
-
         self.states: dict[str, dict[str, Any]] = {}
         self.trace = Trace(recipe, space.dimension, self.meter, self.profiler, self.states)
         self._rng = stream(seed, OPERATORS)
+
+        given = self._take_in(outset, empty)
+        self._widths = {kind: columns.shape[1] for kind, columns in given.memory.items()}
+        self._repeats = None
+        if problem.repeats == 1 and (inherited or repeats_are_likely(problem)):
+            self._repeats = Repeats(self.record, inherited, grows=repeats_are_likely(problem))
+        begun = len(given) + (0 if outset.under_way is None else len(outset.under_way))
         self._surroundings = Surroundings(
             problem=problem,
             recipe=recipe,
@@ -106,8 +78,8 @@ class Engine:
             rng=self._rng,
             top=top,
             given=given,
-            under_way=under_way,
-            continuation=stream(seed, OPERATORS, begun, outset.attempt) if begun else None,
+            first_generation=self.meter.generation,
+            continuation=stream(seed, OPERATORS, begun, outset.number) if begun else None,
             states=self.states,
             meter=self.meter,
             record=self.record,
@@ -116,38 +88,60 @@ class Engine:
             trace=self.trace,
         )
 
+    def _take_in(self, outset: Outset, empty: Population) -> Population:
+        """Enter what is known, and return the individuals to start from: the new points, and then the best known."""
+        if outset.effort:
+            for part in (self.meter, self.history, self.profiler, self.trace):
+                part.restore(outset.effort)
+        given = empty if outset.points is None else empty.spawn(self.coding.pin(outset.points))
+        if not outset.known:
+            return given
+        genes = self.coding.pin(outset.known.values)
+        self.record.add(genes, outset.known.scores)
+        known = Population.scored(genes, outset.known.scores, self.record.signs)
+        self.archive.add(known)
+        if not self.history.milestones:
+            self.history.improved(self.archive.best, self.meter.spent())
+        return given.join(known.fittest(len(known)))
+
+    def start_clock(self) -> None:
+        """Leave out the time since the engine was made."""
+        self.meter.set_seconds(self.outset.effort["seconds"] if self.outset.effort else 0)
+
+    def books(self, observers: Sequence[Observer] = ()) -> Books:
+        """Where one `run` enters its evaluations."""
+        noise = Noise(self._reserve, self.meter, self.archive, self.top)
+        audience = Audience([self.archive, self.history, self.profiler, self.trace, noise, *observers])
+        return Books(self.meter, self.record, self._repeats, self.archive, audience, self._widths)
+
     def run(self, evaluator: Evaluator | None = None, observers: Sequence[Observer] = ()) -> str:
         """Search until something ends it, and return what did. By default, candidates are evaluated here."""
-        audience = self._audience(observers)
-        gate = self._gate(evaluator, audience)
-        stopped_by = self._loop_until_stopped(gate, audience)
-        for tell in audience.search_ended:
+        books = self.books(observers)
+        return self.run_with(books, partial(books.enter_all, evaluator or InProcess(self.problem)))
+
+    def run_with(self, books: Books, pay: Payer, under_way: Callable[[], Values] | None = None) -> str:
+        """Like `run`, for a caller that enters the evaluations itself, and may have others `under_way`."""
+        gate = Gate(self.problem, books, pay)
+        self.profiler.skip()
+        try:
+            if not len(self.loop.population):
+                books.check_budget()  # what is known may be good enough
+            self.loop.run(Place(self._surroundings, gate, under_way or self._under_way), books.audience)
+        except Stop as stop:
+            stopped_by = str(stop)
+        books.is_searching = False
+        for tell in books.audience.search_ended:
             tell(self.loop.population, gate.measure)
         return stopped_by
 
-    def search(self, evaluator: Evaluator) -> str:
-        """Like `run`, without the measurements that settle a noisy answer."""
-        audience = self._audience(())
-        return self._loop_until_stopped(self._gate(evaluator, audience), audience)
-
-    def _loop_until_stopped(self, gate: Gate, audience: Audience) -> str:
-        self.profiler.skip()
-        try:
-            self.loop.run(Place(self._surroundings, gate), audience)
-        except Stop as stop:
-            return str(stop)
-
     def context(self) -> Context:
         """A context in which to apply operators by hand."""
-        return Place(self._surroundings, self._gate(None, self._audience(())))
+        books = self.books()
+        gate = Gate(self.problem, books, partial(books.enter_all, InProcess(self.problem)))
+        return Place(self._surroundings, gate, self._under_way)
 
-    def _audience(self, observers: Sequence[Observer]) -> Audience:
-        noise = Noise(self._reserve, self.meter, self.archive, self.top)
-        return Audience([self.archive, self.history, self.profiler, self.trace, noise, *observers])
-
-    def _gate(self, evaluator: Evaluator | None, audience: Audience) -> Gate:
-        evaluator = evaluator or InProcess(self.problem)
-        return Gate(self.meter, self.record, self._repeats, self.archive, evaluator, audience)
+    def _under_way(self) -> Values:
+        return self.problem.space.no_points if self.outset.under_way is None else self.outset.under_way
 
     def pay_for_repeats(self) -> None:
         """Evaluate known candidates again, as a search must that was begun without a record."""

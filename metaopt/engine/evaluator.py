@@ -1,15 +1,19 @@
 """Calling the objective, in this process or on workers."""
 
+import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, as_completed
 from time import perf_counter
 
-from metaopt.core.problem import Problem, score
+from metaopt.core.problem import Problem, finished_before, score
 from metaopt.core.scores import Scores
 from metaopt.core.space import Values
 
 type Evaluator = Callable[[Values], Iterator[tuple[int, Scores]]]
 """Scores a batch in pieces of consecutive rows. It yields each piece's first row and scores, in any order."""
+
+type Submit = Callable[[Values], Future[Scores]]
+"""Sends rows to a worker."""
 
 PIECE_SECONDS = 0.02  # long enough to hide the engine's own work, short enough to stop and save in time
 MOST_ROWS = 10_000  # in a piece of a row-wise problem
@@ -20,46 +24,78 @@ class InProcess:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._rows = 1
+        self._pace = _Pace()
 
     def __call__(self, values: Values) -> Iterator[tuple[int, Scores]]:
         if self._problem.rowwise:
             return self._in_pieces(values)
-        return iter([(0, score(self._problem, values))])
+        return self._piece(0, values)
 
     def _in_pieces(self, values: Values) -> Iterator[tuple[int, Scores]]:
         start = 0
         while start < len(values):
             started = perf_counter()
-            scores = score(self._problem, values[start : start + self._rows])
-            self._rows = _piece_rows((perf_counter() - started) / len(scores), self._rows)
-            yield start, scores
-            start += len(scores)
+            rows = values[start : start + self._pace.rows]
+            yield from self._piece(start, rows)
+            self._pace.add(len(rows), perf_counter() - started)
+            start += len(rows)
+
+    def _piece(self, start: int, values: Values) -> Iterator[tuple[int, Scores]]:
+        try:
+            scores = score(self._problem, values)
+        except BaseException as error:
+            if finished := finished_before(error):
+                yield start, finished
+            raise
+        yield start, scores
 
 
 class OnWorkers:
     """Shares each batch among `count` workers, to which `submit` sends a piece."""
 
-    def __init__(self, problem: Problem, count: int, submit: Callable[[Values], Future[Scores]]) -> None:
+    def __init__(self, problem: Problem, count: int, submit: Submit) -> None:
         self._problem = problem
         self._count = count
         self._submit = submit
-        self._rows = 1
+        self._pace = _Pace()
 
     def __call__(self, values: Values) -> Iterator[tuple[int, Scores]]:
         started = perf_counter()
-        share = -(-len(values) // self._count)
-        rows = min(self._rows, share) if self._problem.rowwise else share
+        share = math.ceil(len(values) / self._count)
+        rows = min(self._pace.rows, share) if self._problem.rowwise else share
         starts = {self._submit(values[start : start + rows]): start for start in range(0, len(values), rows)}
         try:
             for job in as_completed(starts):
-                yield starts[job], job.result()
+                yield from outcomes(starts) if job.exception() else [(starts.pop(job), job.result())]
         finally:
             for job in starts:
                 job.cancel()
-        self._rows = _piece_rows((perf_counter() - started) * self._count / len(values), self._rows)
+        self._pace.add(len(values), (perf_counter() - started) * self._count)
 
 
-def _piece_rows(seconds_per_row: float, before: int) -> int:
-    """The size of the next piece. It grows slowly, since the first rows may be quicker than the others."""
-    return max(1, min(int(PIECE_SECONDS / (seconds_per_row + 1e-12)), 4 * before, MOST_ROWS))
+def outcomes[Key](jobs: dict[Future[Scores], Key]) -> Iterator[tuple[Key, Scores]]:
+    """Take the finished ones out of `jobs`, with all that they scored. Only then is an error of theirs raised."""
+    errors = []
+    for job in [job for job in jobs if job.done()]:
+        key = jobs.pop(job)
+        error = job.exception()
+        errors += [error] if error else []
+        if scores := finished_before(error) if error else job.result():
+            yield key, scores
+    if errors:
+        raise errors[0]
+
+
+class _Pace:
+    """The number of `rows` in the next piece. Quick calls may have failed early, so slow ones are long remembered."""
+
+    def __init__(self) -> None:
+        self.rows = 1
+        self._all_rows = 0
+        self._all_seconds = 0.0
+
+    def add(self, rows: int, seconds: float) -> None:
+        self._all_rows += rows
+        self._all_seconds += seconds
+        seconds_per_row = max(seconds / rows, self._all_seconds / self._all_rows, 1e-12)
+        self.rows = max(1, min(int(PIECE_SECONDS / seconds_per_row), self._all_rows // 4, MOST_ROWS))

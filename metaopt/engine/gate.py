@@ -1,126 +1,158 @@
 """The one gate through which every evaluation passes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from metaopt.core.arrays import Floats
+from metaopt.core.arrays import Bools, Floats
 from metaopt.core.context import Stop
 from metaopt.core.errors import InputError
 from metaopt.core.population import Population
+from metaopt.core.problem import Problem
 from metaopt.core.scores import Scores
 from metaopt.core.space import Values
 from metaopt.engine.archive import Archive
 from metaopt.engine.evaluator import Evaluator
 from metaopt.engine.meter import Meter
 from metaopt.engine.observers.observer import Audience
+from metaopt.engine.preconditions import excess, refused
 from metaopt.engine.record import Record
 from metaopt.engine.repeats import Repeats
 
 
+@dataclass
+class Books:
+    """Where evaluations are entered, and who hears of them."""
+
+    meter: Meter
+    record: Record
+    repeats: Repeats | None
+    archive: Archive
+    audience: Audience
+    widths: dict[str, int]  # the number of constraints and of equalities, once they are known
+    is_searching: bool = True  # afterwards, evaluations only measure the finalists
+
+    def enter(self, genes: Floats, values: Values, scores: Scores, to_come: int = 0) -> Population:
+        """Count, record and archive evaluations. Their batch has so many more `to_come`."""
+        piece = Population.scored(genes, scores, self.record.signs)
+        for kind, columns in piece.memory.items():
+            if self.widths.setdefault(kind, columns.shape[1]) != columns.shape[1]:
+                raise InputError(f"one candidate had {self.widths[kind]} {kind}, and another {columns.shape[1]}")
+        may_have_failed = piece.violation.item(piece.violation.argmax()) == math.inf
+        self.meter.count(len(genes), int(scores.failed.sum()) if may_have_failed else 0)
+        if self.repeats:
+            self.repeats.add(values)
+        self.record.add(genes, scores)
+        for tell in self.audience.evaluated:
+            tell(genes, scores)
+        if self.is_searching and self.archive.add(piece):
+            for tell_of in self.audience.improved:
+                tell_of(self.archive.best, self.meter.spent() + to_come)
+        return piece
+
+    def enter_all(self, evaluator: Evaluator, genes: Floats, values: Values) -> Population:
+        """Evaluate candidates, and enter them in their order, whichever finishes first."""
+        pieces = []
+        early: dict[int, Scores] = {}
+        done = 0
+        try:
+            for start, scores in evaluator(values):
+                early[start] = scores
+                while done in early:
+                    scores = early.pop(done)
+                    if len(scores.objectives) == len(genes):
+                        pieces.append(self.enter(genes, values, scores))
+                    else:
+                        rows = slice(done, done + len(scores))
+                        pieces.append(self.enter(genes[rows], values[rows], scores, len(genes) - rows.stop))
+                    done += len(scores.objectives)
+                    if self.is_searching:
+                        self.meter.check_time()
+        finally:
+            for start, scores in sorted(early.items()):  # the search ends, but no finished call is lost
+                rows = slice(start, start + len(scores))
+                self.enter(genes[rows], values[rows], scores)
+        return pieces[0] if len(pieces) == 1 else Population.join(*pieces)
+
+    def check_budget(self) -> None:
+        """Raise `Stop` if the target is reached or the evaluations are spent."""
+        target = self.meter.budget.target
+        if target is not None and self.archive.reaches(target * self.record.signs[0]):
+            raise Stop("target")
+        if self.meter.remaining() < 1:
+            raise Stop("evaluations")
+
+
+type Payer = Callable[[Floats, Values], Population]
+"""Gets candidates evaluated and entered in the books, and returns them scored."""
+
+
 class Gate:
-    """Answers known candidates from the record, cuts the rest to the budget, evaluates them, and tells the observers.
+    """Refuses what breaks the preconditions, answers what the record holds, cuts the rest to the budget, and pays.
 
     It ends the search, by raising `Stop`, from inside whichever operator called it.
     """
 
-    def __init__(
-        self,
-        meter: Meter,
-        record: Record,
-        repeats: Repeats | None,
-        archive: Archive,
-        evaluator: Evaluator,
-        audience: Audience,
-    ) -> None:
-        self._meter = meter
-        self._record = record
-        self._repeats = repeats
-        self._archive = archive
-        self._evaluator = evaluator
-        self._audience = audience
-        self._decode = record.coding.decode
-        self._target = None if meter.budget.target is None else meter.budget.target * record.signs[0]
-        self._widths: dict[str, int] = {}
+    def __init__(self, problem: Problem, books: Books, pay: Payer) -> None:
+        self._problem = problem
+        self._books = books
+        self._pay = pay
+        self._decode = books.record.coding.decode
 
     def evaluate(self, population: Population) -> Population:
         """The population with its pending rows scored."""
         rows = population.pending.nonzero()[0]
         genes = population.genes if len(rows) == len(population.genes) else population.genes.take(rows, axis=0)
         values = self._decode(genes)
-        if self._repeats is None:
-            return population.with_scores(rows, self._pay_for(genes, values))
-        return population.with_scores(rows, self._answer(genes, values, self._repeats))
+        excesses = excess(self._problem, values)
+        if excesses is None or not excesses.any():
+            return population.with_scores(rows, self._answer(genes, values))
+        is_broken = excesses > 0
+        scored = refused(genes[is_broken], excesses[is_broken], self._problem.objectives)
+        if not is_broken.all():
+            scored = scored.join(self._answer(genes[~is_broken], values[~is_broken]))
+        self._books.meter.count_repeats(int(is_broken.sum()))
+        return population.with_scores(rows, scored[_merged(is_broken, (~is_broken).cumsum() - 1)])
 
     def measure(self, genes: Floats) -> Population:
-        """Evaluate outside the search, as with the budget's reserve: nothing is cut, looked up or archived."""
-        return Population.join(*self._evaluated(genes, self._decode(genes)))
+        """Evaluate after the search, as with the budget's reserve: nothing is cut or looked up."""
+        return self._pay(genes, self._decode(genes))
 
-    def _answer(self, genes: Floats, values: Values, repeats: Repeats) -> Population:
+    def _answer(self, genes: Floats, values: Values) -> Population:
         """Pay only for the candidates that the record does not hold."""
-        first_new = self._record.count
+        repeats = self._books.repeats
+        if repeats is None:
+            return self._pay_within_budget(genes, values)
         lookup = repeats.find(values)
         new = lookup.new
         if len(new) == len(genes):
-            scored = self._pay_for(genes, values)
+            scored = self._pay_within_budget(genes, values)
         else:
             rows = np.array(lookup.rows)
-            is_known = rows < first_new
-            scored = self._record.population(rows[is_known])  # now, since new rows may push these out
-            order = np.where(is_known, is_known.cumsum() - 1, len(scored) + rows - first_new)
+            is_known = rows >= 0
+            scored = self._books.record.population(rows[is_known])  # now, since new rows may push these out
             if new:
-                scored = scored.join(self._pay_for(genes[new], values[new]))
-            scored = scored[order]
-        repeats.add(lookup)
+                scored = scored.join(self._pay_within_budget(genes[new], values[new]))
+            scored = scored[_merged(is_known, ~rows)]
         if repeats.is_exhausted:
             raise Stop("exhausted")
-        self._meter.count_repeats(len(genes) - len(new))
+        self._books.meter.count_repeats(len(genes) - len(new))
         return scored
 
-    def _pay_for(self, genes: Floats, values: Values) -> Population:
-        """Evaluate as many of the candidates as the budget allows."""
-        meter = self._meter
-        room = meter.remaining()
+    def _pay_within_budget(self, genes: Floats, values: Values) -> Population:
+        room = self._books.meter.remaining()
         if room < 1:
             raise Stop("evaluations")
         if room < len(genes):
             genes = genes[: int(room)]
             values = values[: int(room)]
-        spent_after = meter.evaluations + len(genes) + meter.work
-        pieces = []
-        for piece in self._evaluated(genes, values):
-            pieces.append(piece)
-            if self._archive.add(piece):
-                for tell in self._audience.improved:
-                    tell(self._archive.best, spent_after)
-            meter.check_time()
-        if self._target is not None and self._archive.reaches(self._target):
-            raise Stop("target")
-        if room - len(genes) < 1:
-            raise Stop("evaluations")
-        return pieces[0] if len(pieces) == 1 else Population.join(*pieces)
+        scored = self._pay(genes, values)
+        self._books.check_budget()
+        return scored
 
-    def _evaluated(self, genes: Floats, values: Values) -> Iterator[Population]:
-        """The candidates as they are scored, counted and recorded: in their order, whichever finishes first."""
-        early: dict[int, Scores] = {}
-        done = 0
-        for start, scores in self._evaluator(values):
-            early[start] = scores
-            while done in early:
-                scores = early.pop(done)
-                count = len(scores.objectives)
-                yield self._book(genes if count == len(genes) else genes[done : done + count], scores)
-                done += count
 
-    def _book(self, genes: Floats, scores: Scores) -> Population:
-        piece = Population.scored(genes, scores, self._record.signs)
-        for kind, columns in piece.memory.items():
-            if self._widths.setdefault(kind, columns.shape[1]) != columns.shape[1]:
-                raise InputError(f"one candidate had {self._widths[kind]} {kind}, and another {columns.shape[1]}")
-        may_have_failed = piece.violation.item(piece.violation.argmax()) == math.inf
-        self._meter.count(len(genes), int(scores.failed.sum()) if may_have_failed else 0)
-        self._record.add(genes, scores)
-        for tell in self._audience.evaluated:
-            tell(genes, scores)
-        return piece
+def _merged(is_first: Bools, place_in_second: Values) -> Values:
+    """For each candidate, its row in two groups that were joined."""
+    return np.where(is_first, is_first.cumsum() - 1, is_first.sum() + place_in_second)

@@ -15,12 +15,13 @@ from metaopt.core.operator import Operator
 from metaopt.core.population import Population
 from metaopt.core.problem import Problem
 from metaopt.core.recipe import Recipe
-from metaopt.core.space import Coding, Space
+from metaopt.core.space import Coding, Space, Values
 from metaopt.engine.archive import Archive
 from metaopt.engine.gate import Gate
 from metaopt.engine.meter import Meter
 from metaopt.engine.observers.profiler import Profiler
 from metaopt.engine.observers.trace import Trace
+from metaopt.engine.preconditions import admissible_start
 from metaopt.engine.record import Record
 
 MOST_GENES = 200_000_000  # population x variables; operators hold several copies at 8 bytes each
@@ -37,7 +38,7 @@ class Surroundings:
     rng: Generator
     top: int
     given: Population  # the points that the search was given to start from, best first
-    under_way: Floats
+    first_generation: int  # above 0 in an extension
     continuation: Generator | None  # takes over from `rng` after the start, if the search goes on from other points
     states: dict[str, dict[str, Any]]  # by place, and "shared", "findings" and "notes"
     meter: Meter
@@ -50,7 +51,10 @@ class Surroundings:
 class Place(Context):
     """An operator's view of the search. `Context` documents it."""
 
-    def __init__(self, search: Surroundings, gate: Gate, path: str = "", name: str = "") -> None:
+    def __init__(
+        self, search: Surroundings, gate: Gate, under_way: Callable[[], Values], path: str = "", name: str = ""
+    ) -> None:
+        self._under_way = under_way
         self._search = search
         self._gate = gate
         self._path = path
@@ -63,7 +67,6 @@ class Place(Context):
         self.budget = search.meter.budget
         self.space = search.space
         self.top = search.top
-        self.under_way = search.under_way
         self.decode = search.record.coding.decode
         self.encode = search.record.coding.encode
         self.state = search.states.setdefault(path, {})
@@ -94,6 +97,11 @@ class Place(Context):
     def best(self) -> Population:
         return self._search.archive.leader(self.rng)
 
+    @property
+    def under_way(self) -> Floats:
+        values = self._under_way()
+        return self.encode(values) if len(values) else np.empty((0, self.space.dimension))
+
     def record(self, latest: int | None = None) -> Population:
         rows = self._search.record.kept()
         return self._search.record.population(rows if latest is None else rows[max(len(rows) - latest, 0) :])
@@ -117,7 +125,7 @@ class Place(Context):
         for index, operator in enumerate(steps):
             inner = self._inner.get((scope, index))
             if inner is None:
-                inner = Place(self._search, self._gate, f"{self._path}/{scope}.{index}", operator.name)
+                inner = Place(self._search, self._gate, self._under_way, f"{self._path}/{scope}.{index}", operator.name)
                 self._inner[scope, index] = inner
                 self._search.trace.watch(inner._path, operator.name)
             self._turn_to(inner._account)
@@ -137,16 +145,23 @@ class Place(Context):
 
     def start(self, size: int) -> Population:
         check_size(size, self.problem.space)
-        start = self._search.recipe.start
-        given = self._search.given
+        search = self._search
+        start = search.recipe.start
         uniform = self.rng.random((size, self.space.dimension))
-        population = self.run(start, given.spawn(uniform if start else self.draw(uniform)), "start")
-        continuation = self._search.continuation
-        if continuation and not self.generation:  # a restart begins afresh
-            rest = population[len(given) + len(self.under_way) :]
-            population = given[: max(len(population), given.pending.sum())].join(rest)
-            self.rng.bit_generator.state = continuation.bit_generator.state
-        return self.evaluate(population)
+        population = self.run(start, search.given.spawn(uniform if start else self.draw(uniform)), "start")
+        if not search.continuation or self.generation > search.first_generation:  # a restart begins afresh
+            return self.evaluate(self._admissible(population))
+        given = search.given[: max(len(population), search.given.pending.sum())]
+        begun = len(search.given) + len(self._under_way())
+        rest = self._admissible(population)[begun:] if begun < len(population) else population[:0]
+        self.rng.bit_generator.state = search.continuation.bit_generator.state
+        return self.evaluate(given.join(rest))
+
+    def _admissible(self, population: Population) -> Population:
+        search = self._search
+        is_first = not search.record.count and not search.continuation
+        genes = admissible_start(population.genes, self.problem, self.space, search.record.coding, self.rng, is_first)
+        return population if genes is population.genes else population.moved(genes)
 
     def forget(self) -> None:
         for path, state in self._search.states.items():

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from metaopt.core.arrays import Floats, Ints
 from metaopt.core.evaluations import Evaluations
 from metaopt.core.population import Population
-from metaopt.core.scores import Scores
-from metaopt.core.space import Coding, Space
+from metaopt.core.problem import Problem
+from metaopt.core.scores import OUTPUT, Scores
+from metaopt.core.space import Coding
 
 MOST_NUMBERS = 5_000_000
 # Batches wait in a list, since copying many at once is cheaper, but only for as long as they stay in the cache.
@@ -26,10 +27,11 @@ class Record:
     Each column is a ring: row i lies at i modulo its length.
     """
 
-    def __init__(self, space: Space, coding: Coding, signs: Floats, expected_rows: float) -> None:
-        self.space = space
+    def __init__(self, problem: Problem, coding: Coding, expected_rows: float) -> None:
+        self.space = problem.space
+        self._goals = problem.output_goals
         self.coding = coding
-        self.signs = signs
+        self.signs = problem.signs
         self.count = 0  # of all rows, dropped ones included
         self._expected_rows = expected_rows
         self._first = 0
@@ -40,7 +42,7 @@ class Record:
         self._most = 0  # rows that are kept
         self._tolerance = 0.0
         self._waiting: list[tuple[Floats, Scores]] = []
-        self._waiting_rows = WAITING_NUMBERS // (space.dimension + 1)
+        self._waiting_rows = WAITING_NUMBERS // (self.space.dimension + 1)
 
     def add(self, genes: Floats, scores: Scores) -> None:
         self._waiting.append((genes, scores))
@@ -55,6 +57,10 @@ class Record:
 
     def has_dropped_rows(self) -> bool:
         return len(self.kept()) < self.count
+
+    def has_outputs(self) -> bool:
+        self._store_waiting()
+        return any(name.startswith(OUTPUT) for name in self._columns)
 
     def first_error(self) -> str:
         """The cause of the first kept failure that has one, or ""."""
@@ -74,11 +80,11 @@ class Record:
         """These kept rows as operators see them."""
         return Population.scored(*self.rows(numbers), self.signs)
 
-    def evaluations(self) -> Evaluations:
-        """All kept rows in the problem's own terms."""
-        genes, scores = self.rows(self.kept())
-        values = self.coding.decode(genes) if len(genes) else self.space.template[None][:0]
-        return Evaluations(self.space, values, scores)
+    def evaluations(self, first: int = 0) -> Evaluations:
+        """The kept rows from number `first` on, in the problem's own terms."""
+        genes, scores = self.rows(range(max(first, self.kept().start), self.count))
+        values = self.coding.decode(genes) if len(genes) else self.space.no_points
+        return Evaluations(self.space, values, scores, self._goals)
 
     def _store_waiting(self) -> None:
         if not self._waiting:

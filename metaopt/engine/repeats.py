@@ -1,6 +1,7 @@
 """Finding the candidates that the record already holds."""
 
 import math
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,8 @@ def repeats_are_likely(problem: Problem) -> bool:
 
 
 class Lookup(NamedTuple):
-    rows: list[int]  # in the record, of each candidate; a new one has the row that it gets if it is evaluated next
+    rows: list[int]  # of each candidate, its row in the record, or else ~i for the i-th of the new ones
     new: list[int]  # the candidates that the record lacks; of equal ones, the first
-    promised: dict[bytes, int]  # their rows by key
 
 
 class Repeats:
@@ -55,25 +55,24 @@ class Repeats:
         window = self._window()
         rows: list[int] = []
         new: list[int] = []
-        promised: dict[bytes, int] = {}
+        places: dict[bytes, int] = {}
         for candidate, key in enumerate(self._keys(values)):
             row = self._rows.get(key, -1)
             if row < window.start:
-                row = promised.get(key, -1)
-            if row < 0:
-                row = promised[key] = window.stop + len(new)
-                new.append(candidate)
+                row = places.setdefault(key, ~len(new))
+                if row == ~len(new):
+                    new.append(candidate)
             rows.append(row)
-        return Lookup(rows, new, promised)
+        return Lookup(rows, new)
 
-    def add(self, lookup: Lookup) -> None:
-        """Index the new candidates of a lookup, which the record now holds."""
+    def add(self, values: Values) -> None:
+        """Index the rows that the record gets next."""
         if not self._grows:
             return
-        self._rows |= lookup.promised
         if len(self._rows) > self._inherited + 1.5 * WINDOW:
             window = self._window()
             self._rows = {key: row for key, row in self._rows.items() if row in window}
+        self._rows.update(zip(self._keys(values), count(self._record.count), strict=False))
 
     def _window(self) -> range:
         kept = self._record.kept()

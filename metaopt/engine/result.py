@@ -7,6 +7,7 @@ from metaopt.core.pareto import default_reference, hypervolume
 from metaopt.core.population import Population
 from metaopt.core.problem import Problem
 from metaopt.core.result import Entry, Milestone, Result
+from metaopt.core.space import Values
 from metaopt.engine.engine import Engine
 
 
@@ -20,6 +21,8 @@ def result_of(engine: Engine, stopped_by: str) -> Result:
     values = (answers.cost * problem.signs).tolist()
     solutions = map(problem.space.solution, rows)
     entries = [Entry(value=value, solution=solution) for value, solution in zip(values, solutions, strict=True)]
+    if engine.record.has_outputs():
+        _add_outputs(entries, rows, engine)
     result = Result(
         value=None,
         solution=None,
@@ -49,6 +52,7 @@ def result_of(engine: Engine, stopped_by: str) -> Result:
     elif entries:
         result.value = entries[0]["value"]
         result.solution = entries[0]["solution"]
+        result.outputs = entries[0].get("outputs", {})
         result.x = rows[0]
     result.notes += _remarks(result, engine)
     return result
@@ -60,6 +64,23 @@ def _answers(members: Population) -> Population:
         return members[(members.violation == 0) & (members.cost < np.inf)]
     answers = members[(members.violation == 0) & (members.cost < np.inf).all(axis=1)]
     return answers[np.lexsort(answers.cost.T[::-1])]
+
+
+def _add_outputs(entries: list[Entry], rows: Values, engine: Engine) -> None:
+    record = engine.record.evaluations()
+    record = record[~record.scores.failed]
+    calls: dict[bytes, list[int]] = {}
+    for call, point in enumerate(record.values):
+        calls.setdefault(point.tobytes(), []).append(call)
+    for entry, point in zip(entries, rows, strict=True):
+        if not (found := calls.get(point.tobytes())):
+            continue
+        if engine.problem.repeats > 1:
+            found = found[1:] or found  # the first was chosen for its luck
+        columns = {name: column[found] for name, column in record.scores.outputs.items()}
+        entry["outputs"] = {
+            name: column[-1] if column.dtype.hasobject else column.mean().item() for name, column in columns.items()
+        }
 
 
 def _measure_front(result: Result, cost: Floats, problem: Problem) -> None:
@@ -79,6 +100,8 @@ def _measure_front(result: Result, cost: Floats, problem: Problem) -> None:
 
 def _remarks(result: Result, engine: Engine) -> list[str]:
     remarks = []
+    if engine.problem.output_goals and result.outputs:
+        remarks += engine.problem.output_goals.binding(result.outputs)
     if result.failed:
         cause = engine.record.first_error()
         remark = f"{result.failed:,} of {result.evaluations:,} evaluations failed or gave NaN."

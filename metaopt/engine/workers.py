@@ -18,6 +18,7 @@ import numpy as np
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 QUICK_SCAN = 20_000  # objects, which take about two milliseconds to look through
 _shared: Any = None
+_parent = 0
 
 
 def process_pool(workers: int, shared: object = None, threads: int | None = None) -> Executor:
@@ -40,6 +41,8 @@ def process_pool(workers: int, shared: object = None, threads: int | None = None
 
 def with_shared(function: Callable[..., Any], *arguments: Any) -> Any:
     """On a worker, call `function` with the pool's shared object first."""
+    if os.getppid() != _parent and sys.platform != "win32":  # nobody would get the result of a job that was queued
+        os._exit(1)
     modules = len(sys.modules)
     outcome = function(_shared, *arguments)
     if len(sys.modules) > modules:  # an objective may import a seeded module only when it is called
@@ -91,7 +94,8 @@ def _block_interrupts() -> None:
 
 
 def _prepare(shared: bytes, parent: int) -> None:
-    global _shared
+    global _shared, _parent
+    _parent = parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     _shared = cloudpickle.loads(shared)
@@ -105,5 +109,5 @@ def _end_with(parent: int) -> None:
         _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent), _winapi.INFINITE)
     else:
         while os.getppid() == parent:
-            time.sleep(0.5)
+            time.sleep(0.2)
     os._exit(1)

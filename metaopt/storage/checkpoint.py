@@ -26,13 +26,16 @@ class Checkpoints:
     """The main search is number 0, and those that its problem starts afterwards follow.
 
     The one under way has a snapshot and a journal. The outcomes of the finished ones are in `finished.bin`.
-    `on_save` is called after the first evaluation, and with every snapshot.
+    `on_save` is called after the first evaluation, and then now and then. An asynchronous search has only its
+    `exchange_log`. Each `extension` of the run has files of its own.
     """
 
-    def __init__(self, folder: Path, on_save: Callable[[], None]) -> None:
+    def __init__(self, folder: Path, on_save: Callable[[], None], extension: int = 0) -> None:
         self._folder = folder
-        self._on_save = on_save
-        self._log = Log(folder / "finished.bin")
+        self._prefix = f"{extension}-" if extension else ""
+        self.reminder = Reminder(on_save)
+        self.exchange_log = Log(folder / f"{self._prefix}exchange.bin")
+        self._log = Log(folder / f"{self._prefix}finished.bin")
         self._finished = {outcome["number"]: outcome for outcome in self._log.read()}
         self._last: tuple[int, Engine, str] | None = None
 
@@ -49,9 +52,9 @@ class Checkpoints:
             except OSError, ValueError, LookupError:
                 raise InputError(f"{snapshot_file} is damaged; delete it, and the search begins again") from None
         journal = Journal(journal_file, evaluator, engine.meter, keeps_all=engine.problem.rowwise)
-        snapshots = Snapshots(snapshot_file, engine, journal, (lambda: None) if number else self._on_save)
+        snapshots = Snapshots(snapshot_file, engine, journal)
         try:
-            stopped_by = engine.run(journal, [*observers, snapshots])
+            stopped_by = engine.run(journal, [*observers, snapshots, *([] if number else [self.reminder])])
         finally:
             journal.flush()
         self._last = number, engine, stopped_by
@@ -75,7 +78,7 @@ class Checkpoints:
 
     def _files(self, number: int) -> tuple[Path, Path]:
         tag = f"-{number}" if number else ""
-        return self._folder / f"checkpoint{tag}.npz", self._folder / f"journal{tag}.bin"
+        return self._folder / f"{self._prefix}checkpoint{tag}.npz", self._folder / f"{self._prefix}journal{tag}.bin"
 
     def pause(self) -> None:
         """Write down all that has finished, as the run ends early."""
@@ -84,26 +87,32 @@ class Checkpoints:
 
     def remove(self) -> None:
         """Delete every file, once the result is saved."""
-        self._log.clear()
-        for file in [*self._folder.glob("checkpoint*.npz"), *self._folder.glob("journal*.bin")]:
-            file.unlink()
+        for pattern in ("*checkpoint*.npz", "*journal*.bin", "*finished.bin", "*exchange.bin"):
+            for file in self._folder.glob(pattern):
+                file.unlink()
+
+
+class Reminder(Observer):
+    """Calls `on_save` after the first evaluation, and then every few seconds."""
+
+    def __init__(self, on_save: Callable[[], None]) -> None:
+        self._on_save = on_save
+        self._due = 0.0
+
+    def evaluated(self, genes: Floats, scores: Scores) -> None:
+        if perf_counter() >= self._due:
+            self._on_save()
+            self._due = perf_counter() + SNAPSHOT_SECONDS
 
 
 class Snapshots(Observer):
     """Saves the engine at the end of a generation, every few seconds."""
 
-    def __init__(self, file: Path, engine: Engine, journal: Journal, on_save: Callable[[], None]) -> None:
+    def __init__(self, file: Path, engine: Engine, journal: Journal) -> None:
         self._file = file
         self._engine = engine
         self._journal = journal
-        self._on_save = on_save
-        self._is_fresh = True
         self._due = perf_counter() + SNAPSHOT_SECONDS
-
-    def evaluated(self, genes: Floats, scores: Scores) -> None:
-        if self._is_fresh:
-            self._is_fresh = False
-            self._on_save()
 
     def generation_ended(self, population: Population) -> None:
         started = perf_counter()
@@ -116,5 +125,4 @@ class Snapshots(Observer):
                 self._journal.trim()
         except OSError as error:
             warn_unsaved(error)
-        self._on_save()
         self._due = perf_counter() + max(SNAPSHOT_SECONDS, (perf_counter() - started) / SNAPSHOT_SHARE)

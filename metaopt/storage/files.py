@@ -60,10 +60,11 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def csv_text(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+def csv_text(header: Sequence[str] | None, rows: Iterable[Iterable[Any]]) -> str:
     """A CSV table in which text that a spreadsheet would run as a formula is marked as text."""
     table = io.StringIO()
-    csv.writer(table, lineterminator="\n").writerows(map(_inert, row) for row in (header, *rows))
+    lines = rows if header is None else (header, *rows)
+    csv.writer(table, lineterminator="\n").writerows(map(_inert, line) for line in lines)
     return table.getvalue()
 
 

@@ -17,6 +17,7 @@ from metaopt.core.component import Component
 from metaopt.core.errors import InputError
 from metaopt.core.recipe import Optimizer
 from metaopt.core.result import Milestone, Result, TraceRow
+from metaopt.storage.evaluations import TABLE
 from metaopt.storage.files import csv_text, write_atomically
 from metaopt.storage.inputs import is_as_stored
 from metaopt.storage.moves import find_moves, moved
@@ -83,14 +84,27 @@ class Folder:
         """Whether the folder holds the result of a run."""
         return self._result.exists()
 
+    @property
+    def seed(self) -> int | None:
+        """The seed of the run that was begun here, if one was."""
+        seed: int | None = self._stored_manifest()["config"].get("seed") if self.is_begun else None
+        return seed
+
     def begin(self, kind: str, config: dict[str, Any], files: Iterable[Path], **more: Any) -> None:
         """Like `record`, in a folder that must be empty."""
-        if any(not entry.name.startswith(".") for entry in self.path.iterdir()):
-            raise InputError(f"{self.path} is not empty; choose another folder, or go on with `metaopt resume`")
+        self.check_empty()
         self.record(kind, config, files, **more)
 
-    def record(self, kind: str, config: dict[str, Any], files: Iterable[Path], **more: Any) -> None:
-        """Write down the resolved config, the contents of the `files` that it depends on, and any `more`."""
+    def check_empty(self) -> None:
+        """Refuse a folder that holds anything but hidden files."""
+        if any(not entry.name.startswith(".") for entry in self.path.iterdir()):
+            raise InputError(f"{self.path} is not empty; choose another folder, or go on with `metaopt resume`")
+
+    def record(
+        self, kind: str, config: dict[str, Any], files: Iterable[Path], source: Path | None = None, **more: Any
+    ) -> None:
+        """Write down the resolved config, its `source`, the contents of the `files` that it names, and any `more`."""
+        source = source and source.resolve()
         versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
         files = with_local_imports(files)
         manifest = {
@@ -100,7 +114,9 @@ class Folder:
             "versions": {"metaopt": version("metaopt-framework"), "python": platform.python_version()} | versions,
             "config": config,
             "files": {str(file): digest(file) for file in files},
-            "code": {str(file): code for file in files if (code := code_digest(file))},
+            "code": {str(file): code for file in (*files, source) if file and (code := code_digest(file))},
+            "source": source and str(source),
+            "source_digest": source and digest(source),
             **more,
         }
         try:
@@ -117,10 +133,20 @@ class Folder:
     def moves(self) -> dict[str, str]:
         """The old and new places of folders that have moved together with this one."""
         manifest = self._stored_manifest()
-        files = dict(manifest.get("files", {}))
-        if manifest.get("source"):
-            files[manifest["source"]] = manifest["source_digest"]
-        return find_moves(self.path, files, partial(_is_unchanged, manifest | {"files": files}))
+        files = [*manifest.get("files", ()), *filter(None, [manifest.get("source")])]
+        return find_moves(self.path, files, partial(_is_unchanged, manifest))
+
+    @property
+    def source(self) -> Path | None:
+        """The file that the config came from, if it is still there."""
+        name = self.manifest().get("source")
+        return Path(name) if name and Path(name).is_file() else None
+
+    @property
+    def is_source_edited(self) -> bool:
+        """Whether that file has changed since, other than in its comments."""
+        source = self.source
+        return source is not None and not _is_unchanged(self.manifest(), str(source), source)
 
     def _stored_manifest(self) -> dict[str, Any]:
         try:
@@ -170,6 +196,11 @@ class Folder:
             write_atomically(self.path / TRACE, csv_text(names, (list(map(row.get, names)) for row in trace)))
         write_atomically(self._result, json.dumps(result.as_dict(), indent=1))  # last: it marks the run as finished
 
+    def reopen(self) -> None:
+        """Withdraw the result and its report, as the run goes on."""
+        self._result.unlink(missing_ok=True)
+        (self.path / "report.html").unlink(missing_ok=True)
+
     def result(self) -> Result:
         """The stored result of a finished run."""
         self.manifest()
@@ -181,9 +212,20 @@ class Folder:
             fields = json.loads(self._result.read_bytes())
             for entry in [fields, *fields["top"], *fields["front"]]:
                 entry["value"] = _number(entry["value"])
-            return Result(**fields, history=history, read_trace=partial(_read_trace, self.path / TRACE))
+            table = self.path / TABLE
+            read_table = partial(_read_table, table) if table.exists() else None
+            read_trace = partial(_read_trace, self.path / TRACE)
+            return Result(**fields, history=history, read_trace=read_trace, read_table=read_table)
         except (OSError, ValueError, TypeError, LookupError) as error:
             raise InputError(f"the result in {self.path} is damaged: {error}") from None
+
+
+def _read_table(file: Path) -> Any:
+    import pandas as pd
+
+    table = pd.read_csv(file, keep_default_na=False, na_values="", float_precision="round_trip")
+    errors = table.columns[-1]
+    return table.assign(**{errors: table[errors].astype(str).fillna("")})
 
 
 def _read_trace(file: Path) -> list[TraceRow]:
@@ -205,4 +247,6 @@ def _number(value: Any) -> Any:
 def _is_unchanged(manifest: dict[str, Any], name: str, file: Path) -> bool:
     """Whether `file` holds what the manifest recorded under `name`."""
     code = manifest.get("code", {}).get(name)
-    return digest(file) == manifest["files"][name] or (code is not None and code_digest(file) == code)
+    return digest(file) == manifest["files"].get(name, manifest.get("source_digest")) or (
+        code is not None and code_digest(file) == code
+    )

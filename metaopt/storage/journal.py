@@ -39,6 +39,7 @@ class Journal:
     def __call__(self, values: Values) -> Iterator[tuple[int, Scores]]:
         done = self._meter.evaluations
         start = 0
+        gaps = []
         while start < len(values):
             piece = self._unplayed.pop(done + start, None)
             if piece and zlib.crc32(values[start : start + len(piece.scores)].tobytes()) == piece.checksum:
@@ -50,8 +51,10 @@ class Journal:
                 self._unplayed.clear()
             later = [first - done for first in self._unplayed if start < first - done < len(values)]
             stop = min(later, default=len(values))  # workers leave gaps, as they finish in any order
-            yield from self._evaluate(values, start, stop, done)
+            gaps.append((start, stop))
             start = stop
+        for start, stop in gaps:
+            yield from self._evaluate(values, start, stop, done)
 
     def _evaluate(self, values: Values, start: int, stop: int, done: int) -> Iterator[tuple[int, Scores]]:
         rows = values[start:stop]

@@ -3,14 +3,13 @@
 import warnings
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from metaopt.config.loading import ConfigSource, Loaded, load_config, stored_document
 from metaopt.config.yaml_file import parse_yaml
 from metaopt.core.errors import InputError
 from metaopt.storage.folder import Folder
 from metaopt.storage.inputs import Inputs, holds_python_objects
-from metaopt.storage.sources import digest
 from metaopt.storage.yaml_text import yaml_text
 from metaopt.study.analysis.comparison import Comparison
 from metaopt.study.execute.journal import JOURNAL, Journal
@@ -76,13 +75,13 @@ class Study:
         if holds_python_objects(manifest["config"]):
             raise InputError(f"{folder.path} was begun with Python objects; repeat that call with the same out")
         folder.check_files()
-        source = Path(manifest["source"]) if manifest.get("source") else None
+        source = folder.source
         document = stored_document(folder)
         is_edited = document.data != parse_yaml(yaml_text(manifest["config"])).data
         study = cls(load_config(StudyConfig, document), source, may_shrink=True)
         if is_edited:
             study.source = None  # the folder's own copy leads from now on
-        elif source and source.is_file() and digest(source) != manifest["source_digest"]:
+        elif source and folder.is_source_edited:
             try:
                 edited = cls.read(source)
                 edited.take_up(folder)
@@ -174,8 +173,5 @@ class Study:
         return bool(jobs)
 
     def _record_in(self, folder: Folder) -> None:
-        more: dict[str, Any] = {"plan": asdict(self.grid.plan), "source": None}
-        if self.source:
-            more |= {"source": str(self.source.resolve()), "source_digest": digest(self.source)}
         write = folder.record if folder.is_begun else folder.begin
-        write("study", self.grid.config.dump(), self.loaded.files, **more)
+        write("study", self.grid.config.dump(), self.loaded.files, source=self.source, plan=asdict(self.grid.plan))

@@ -46,3 +46,8 @@ def metaopt_problems() -> dict[str, str]:
 @hookimpl
 def metaopt_commands() -> dict[str, str]:
     return {name: f"{__name__}.{target}" for name, target in COMMANDS.items()}
+
+
+@hookimpl
+def metaopt_readers() -> dict[str, str]:
+    return {"table": f"{__name__}.table.points:read_rows"}

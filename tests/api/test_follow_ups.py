@@ -8,6 +8,7 @@ import pytest
 
 import metaopt
 from metaopt import Budget, Folder, Problem, Scores, Space
+from metaopt.api.runner import Means
 from metaopt.api.runs import Run
 from metaopt.storage import checkpoint
 
@@ -66,5 +67,5 @@ def test_follow_ups_share_the_runs_workers():
 
 def test_follow_ups_take_over_the_progress_bar(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("tqdm.tqdm.update", lambda bar, _: bar.refresh())
-    Run(config()).execute_in(Folder(tmp_path), show_progress=True)
+    Run(config()).execute_in(Folder(tmp_path), means=Means(show_progress=True))
     assert "in follow-up search 3, best" in capsys.readouterr().err

@@ -124,7 +124,7 @@ def test_failed_repeats_of_a_noisy_objective_do_not_cost_its_answer():
         ({"repeats": 5, "target": 0}, "by luck"),
         ({"workers": -1}, "whole number from 1"),
         ({"population": 20}, "belongs to the optimizer"),
-        ({"constraints": {"type": "ineq", "fun": sum}}, "as a function"),
+        ({"constraints": "x[0] < 1"}, "as a function"),
         ({"vectorized": True, "constraints": lambda x: [x[:, 0], x[:, 1]]}, "one row per candidate"),
     ],
 )

@@ -73,7 +73,7 @@ def test_an_exception_shows_its_traceback_and_the_run_resumes_unless_a_file_chan
     assert 'own.py", line 3' in capfd.readouterr().err
     for file in map(Path, ("own.py", "c.yaml", "out/config.yaml")):
         original = file.read_text()
-        file.write_text(original.replace("200", "300").replace("/ os", "* os"))
+        file.write_text(original.replace("top: 1", "top: 2").replace("200}", "300}").replace("/ os", "* os"))
         assert main(["resume", "out"]) == 2
         assert "has changed" in capfd.readouterr().err
         file.write_text(original)

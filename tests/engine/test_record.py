@@ -178,7 +178,7 @@ def test_the_rings_hold_the_latest_rows_whatever_the_batches(batches):
     space = Space.box([(0, 1)])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(record_module, "MOST_NUMBERS", 150)
-        record, texts = Record(space, space, np.ones(1), expected_rows=20), []
+        record, texts = Record(FunctionProblem(sum, space), space, expected_rows=20), []
         for rows, has_text, is_restored in batches:
             numbers = np.arange(record.count, record.count + rows, dtype=float)
             texts += [str(number) if has_text else "" for number in numbers]

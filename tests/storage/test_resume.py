@@ -91,7 +91,7 @@ def test_a_torn_journal_and_a_drawn_seed_are_no_obstacle(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"evaluations": 301}, "budget"),
+        ({"evaluations": 30}, "budget"),
         ({"optimizer": "pso"}, "optimizer"),
         ({"bounds": BOX[1:]}, "problem"),
         ({"function": lambda x: 0}, "problem"),

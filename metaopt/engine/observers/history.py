@@ -33,7 +33,7 @@ class History(Observer):
     def _thin_out(self) -> None:
         """Keep the last milestone in each of equal steps on a logarithmic axis."""
         step = math.log(self.milestones[-1].evaluations + 1) / (MOST_MILESTONES // 2)
-        by_step = {int(math.log(milestone.evaluations) / step): milestone for milestone in self.milestones}
+        by_step = {int(math.log(milestone.evaluations or 1) / step): milestone for milestone in self.milestones}
         self.milestones = list(by_step.values())
 
     @property

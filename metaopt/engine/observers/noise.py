@@ -56,7 +56,7 @@ class Noise(Observer):
         count = self.reserve.evaluations
         if self.meter.seconds() >= self.meter.deadline:  # as many as fit in the time that was held back
             count = min(count, self.meter.evaluations // 3 + 1)
-        pool = population.fittest(FINALISTS).join(self.archive.members)
+        pool = population[population.cost < np.inf].fittest(FINALISTS).join(self.archive.members)
         finalists = self.archive.distinct(pool, max(1, count // self.reserve.repeats))
         owner = np.arange(count) % len(finalists)
         fresh = measure(finalists.genes[owner])

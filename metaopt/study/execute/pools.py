@@ -1,7 +1,5 @@
 """Where a study's jobs run: in this process, on local processes or on a Dask cluster, behind one `map`."""
 
-import uuid
-import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -12,12 +10,11 @@ from loky import BrokenProcessPool
 from threadpoolctl import threadpool_limits
 
 from metaopt.core.errors import InputError
+from metaopt.engine.cluster import DISCONNECTED, Connection, pack, pack_shared
 from metaopt.engine.workers import process_pool, with_shared
-from metaopt.study.execute.batches import BATCH_SECONDS, Done, Job, pack, pack_shared, run_batch, run_packed_batch
+from metaopt.study.execute.batches import BATCH_SECONDS, Done, Job, run_batch, run_packed_batch
 
 ATTEMPTS = 3  # of a job whose worker dies, before the job is taken for the cause
-CONNECT_SECONDS = 15
-DISCONNECTED = "the connection to the cluster was lost; go on with `metaopt resume`"
 
 
 class Lost:
@@ -99,34 +96,17 @@ class Cluster(Pool):
     """The workers of a Dask scheduler, which need neither the study's files nor its folder."""
 
     def __init__(self, shared: object, address: str) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise InputError("a cluster needs Dask: install metaopt's extra `cluster`") from None
         payload = pack_shared(shared)
-        try:
-            self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
-        threads = self._client.nthreads()
-        if not threads:
-            warnings.warn(f"{address} has no workers yet; waiting for them", stacklevel=1)
-        elif max(threads.values()) > 1:
-            warnings.warn("a worker process does one run at a time; start workers with --nthreads 1", stacklevel=1)
-        self.capacity = max(256, 4 * len(threads))
-        self.deaths = (distributed.KilledWorker,)
-        self._executor = self._client.get_executor(pure=False)
-        # A task, not scattered data, so that the scheduler can make it again when its holder dies.
-        self.shared = self._client.submit(bytes, payload, key=f"metaopt-{uuid.uuid4().hex}")
+        self._connection = Connection(address)
+        self.capacity = max(256, 4 * self._connection.workers)
+        self.deaths = (self._connection.death,)
+        self.shared = self._connection.share(payload)
 
     def submit(self, function: Callable[..., Any], batch: list[Job]) -> Future[Done]:
-        if self._client.status != "running":
-            raise InputError(DISCONNECTED)
-        future: Future[Done] = self._executor.submit(run_packed_batch, self.shared, pack((function, batch)))
-        return future
+        return self._connection.submit(run_packed_batch, self.shared, pack((function, batch)))
 
     def close(self) -> None:
-        self._client.close()
+        self._connection.close()
 
 
 @contextmanager

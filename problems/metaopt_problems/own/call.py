@@ -3,6 +3,7 @@
 import subprocess
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
 from typing import IO
@@ -17,10 +18,19 @@ class CallFailed(Exception):
     """A program gave no answer. The message says why."""
 
 
-def call(command: list[str], folder: Path, given: str, timeout: float) -> str:
+@dataclass
+class Streams:
+    """The ends of what a program printed."""
+
+    stdout: bytes = b""
+    stderr: bytes = b""
+
+
+def call(command: list[str], folder: Path, given: str, timeout: float, streams: Streams) -> str:
     """Run `command` in `folder` with `given` on its standard input, and return the last line that it printed.
 
-    The call is over when the program itself ends. Whatever it left running is killed then.
+    The call is over when the program itself ends. Whatever it left running is killed then. What it printed is left in
+    `streams`.
 
     Raises:
         CallFailed: If it cannot be started, takes more than `timeout` seconds, or ends with a status other than 0.
@@ -34,13 +44,15 @@ def call(command: list[str], folder: Path, given: str, timeout: float) -> str:
         has_ended = _wait(process, timeout)
     finally:
         guard.clean_up(process.pid)
+    streams.stdout = output.kept()
+    streams.stderr = errors.kept()
     if not has_ended:
         raise CallFailed(f"it took more than {timeout:g} s")
     if status := process.returncode:
         ending = f"exit status {status}" if status > 0 else f"killed by signal {-status}"
-        last_words = errors.last_line() or output.last_line()
+        last_words = _last_line(streams.stderr) or _last_line(streams.stdout)
         raise CallFailed(f"{ending}; {last_words[:200]}" if last_words else ending)
-    return output.last_line()
+    return _last_line(streams.stdout)
 
 
 def _start(command: list[str], folder: Path, given: str) -> subprocess.Popen[bytes]:
@@ -85,7 +97,11 @@ class _Tail:
                 self._kept += chunk
                 del self._kept[:-KEPT_BYTES]
 
-    def last_line(self) -> str:
+    def kept(self) -> bytes:
         self._reader.join(2)  # the pipe stays open if a child has escaped from the session
-        lines = bytes(self._kept).strip().splitlines()
-        return lines[-1].decode(errors="replace") if lines else ""
+        return bytes(self._kept)
+
+
+def _last_line(printed: bytes) -> str:
+    lines = printed.strip().splitlines()
+    return lines[-1].decode(errors="replace") if lines else ""

@@ -9,8 +9,10 @@ from metaopt import (
     Component,
     Direction,
     Fixed,
+    Goals,
     InputError,
     Integer,
+    Limit,
     Ordered,
     Permutation,
     ProblemSpec,
@@ -19,6 +21,7 @@ from metaopt import (
     Variable,
     literal,
 )
+from metaopt_problems.own.functions import Reference
 
 Literally = BeforeValidator(literal)
 LABELLED = {"ordered": Ordered, "categorical": Categorical, "permutation": Permutation, "fixed": Fixed}
@@ -83,3 +86,26 @@ class Declared(ProblemSpec):
             except InputError as error:
                 raise InputError(f"{name}: {error}", ("variables", name)) from None
         return Space(variables)
+
+
+Names = Annotated[list[str], BeforeValidator(as_list)]
+References = Annotated[list[Reference], BeforeValidator(as_list)]
+
+
+class Objective(Declared):
+    """An objective of the user's own, which may give named outputs."""
+
+    minimize: Names = Field([], description="The named outputs to minimize, in place of `direction`.")
+    maximize: Names = Field([], description="The named outputs to maximize.")
+    limits: dict[str, Limit] = Field({}, description="For named outputs, min, max or both.")
+    preconditions: References = Field(
+        [], description="Cheap functions, as file.py:name, that must be at most 0; who breaks one is not evaluated."
+    )
+
+    def goals(self, tolerance: float = 1e-4) -> Goals | None:
+        """None if the objective gives plain numbers."""
+        if not (self.minimize or self.maximize or self.limits):
+            return None
+        if self.direction != ("minimize",):
+            raise InputError("minimize and maximize say the direction of named outputs; remove it", ("direction",))
+        return Goals.of(self.minimize, self.maximize, self.limits, tolerance)

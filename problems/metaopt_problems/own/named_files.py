@@ -7,23 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 OUTPUTS = ".metaopt-outputs"  # in the program's directory: the named files that calls were seen to write, one a line
-SCRIPTS = {
-    ".sh",
-    ".bash",
-    ".zsh",
-    ".bat",
-    ".cmd",
-    ".ps1",
-    ".py",
-    ".r",
-    ".m",
-    ".jl",
-    ".pl",
-    ".rb",
-    ".js",
-    ".awk",
-    ".tcl",
-}
+SCRIPTS = {f".{suffix}" for suffix in "sh bash zsh bat cmd ps1 py r m jl pl rb js awk tcl".split()}  # noqa: SIM905
 MOST_SCRIPT_BYTES = 2**20
 SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/bin/", "/usr/lib/", "/bin/")  # which change without the user
 COMMENT = re.compile(r"(^|\s)#.*")
@@ -97,7 +81,8 @@ def _sourced(text: str, folders: list[Path]) -> set[Path]:
 
 
 def _existing(paths: Iterable[Path]) -> set[Path]:
-    files = {path.resolve() for path in paths if path.is_file() and os.access(path, os.R_OK)}
+    own = (path for path in paths if not str(path).startswith(SYSTEM))  # /dev/stderr may lead to anybody's log
+    files = {path.resolve() for path in own if path.is_file() and os.access(path, os.R_OK)}
     return {file for file in files if not str(file).startswith(SYSTEM)}
 
 

@@ -1,4 +1,3 @@
-
 import moocore
 import numpy as np
 import pytest
