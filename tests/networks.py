@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+from hypothesis import strategies as st
 
 from metaopt.testing import networks
 from metaopt_problems.mpe import Explanation, Network
@@ -33,6 +34,23 @@ def weights_at(net, states):
         weights.append(net.weights[start + cell])
         start += cells
     return np.array(weights)
+
+
+@st.composite
+def uncertain_problems(draw):
+    problem = draw(small_problems())
+    evidence = dict(problem.evidence)
+    for variable, states in enumerate(problem.network.states):
+        if variable not in evidence and draw(st.booleans()):
+            evidence[variable] = draw(st.tuples(*[st.sampled_from([0.0, 0.3, 1.0, 4.0])] * len(states)).filter(any))
+    return Explanation(problem.network, evidence)
+
+
+def weight(net, evidence, states):
+    total = weights_at(net, states).prod()
+    for variable, finding in evidence.items():
+        total *= finding[states[variable]] if isinstance(finding, tuple) else finding == states[variable]
+    return total
 
 
 def brute_force(net, evidence):

@@ -86,7 +86,10 @@ def summary(result: Result) -> str:
         lines.append(f"Best value: {_shown(result.value)}")
         shown = list(result.solution.items())[:MOST_SHOWN]
         width = max((len(name) for name, _ in shown), default=0)
-        lines += [f"  {name:{width}}  {_shown(value)}" for name, value in shown]
+        rows = [f"  {name:{width}}  {_shown(value)}" for name, value in shown]
+        width = max(map(len, rows), default=0)
+        posteriors = [_posterior(result, name, value) for name, value in shown]
+        lines += [f"{row:{width}}  {note}" if note else row for row, note in zip(rows, posteriors, strict=True)]
         if len(result.solution) > len(shown):
             lines.append(f"  and {len(result.solution) - len(shown):,} more variables in result.json")
         if result.outputs:
@@ -99,6 +102,14 @@ def summary(result: Result) -> str:
     effort = f"{result.evaluations:,} evaluations{work}, {result.generations:,} generations, {result.seconds:.3g} s"
     lines += [*result.notes, f"{result.optimizer}, seed {result.seed}: {effort}; stopped by: {result.stopped_by}"]
     return "\n".join(lines)
+
+
+def _posterior(result: Result, name: str, state: Any) -> str:
+    """The probability of a reported state, if the problem gives one."""
+    try:
+        return f"posterior {result.details['posterior'][name][state]:.3g}"
+    except LookupError, TypeError:
+        return ""
 
 
 def _difference(entry: Entry, best: dict[str, Any]) -> str:

@@ -1,9 +1,10 @@
-"""Elimination along a plan: the least cost or the total weight, the best assignments, and what is left of a graph."""
+"""Elimination along a plan: the least cost, the best assignments, and what is left of a graph."""
 
 import heapq
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count
-from math import log
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,11 +22,11 @@ from metaopt.factors.buckets import (
     with_room,
 )
 from metaopt.factors.graph import FactorGraph
+from metaopt.factors.lookup import Lookup
 from metaopt.factors.ordering import Plan, Tick, unheard
 
 BUCKET_OVERHEAD = 4_000  # cells that take as long as the Python calls around one bucket
 TABLES_PER_TICK = 1024
-LN10 = log(10)
 
 
 class _Change(NamedTuple):
@@ -39,13 +40,10 @@ class _Change(NamedTuple):
 
 
 class Elimination:
-    """A graph after the variables of a `plan` are eliminated: each takes its best state, or with `summed`, all states.
+    """A graph after the variables of a `plan` are eliminated, each by taking its best state.
 
-    For summing, costs are read as -log10 of weights. `tick` hears of the progress, and may raise to end it.
-
-    If the plan has every variable, `cost` is the least cost, or that of all assignments together, and `best` gives
-    assignments. If it spares some, `remaining` is a graph over those, which can be eliminated by the other rule. A
-    batch of cases is one more spared variable: its states are the cases, and the evidence is tables over it.
+    `tick` hears of the progress, and may raise to end it. If the plan has every variable, `cost` is the least cost,
+    and `best` gives assignments. If it spares some, `remaining` is a graph over those.
 
     >>> from metaopt.factors import plan
     >>> graph = FactorGraph.of([2, 2], [[0, 1]], [[4.0, 1.0, 2.0, 3.0]])
@@ -54,13 +52,12 @@ class Elimination:
     (1.0, [[0, 1], [1, 0]])
     """
 
-    def __init__(self, graph: FactorGraph, plan: Plan, tick: Tick = unheard, *, summed: bool = False) -> None:
+    def __init__(self, graph: FactorGraph, plan: Plan, tick: Tick = unheard) -> None:
         self.order = plan.order
         self.buckets = with_room(empty_buckets(graph), len(plan.order), plan.entries, plan.stored)
         self._view = _with_plain_integers(self.buckets)
         self._sizes: list[int] = graph.sizes.tolist()
         self._tick = tick
-        self._summed = summed
         self._work = plan.cells + BUCKET_OVERHEAD * len(plan.order)
         self._done = 0
         for table in range(graph.factor_count):
@@ -85,6 +82,14 @@ class Elimination:
         """The graph over the spared variables. The others keep their numbers, but are in no scope."""
         return remaining_graph(self.buckets)
 
+    def costs(self, rows: Ints) -> Floats:
+        """What the remaining tables cost, for each row of states. Only those of the spared variables matter."""
+        return self._lookup(rows)[0]
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        return Lookup(self.remaining())
+
     def complete(self, rows: Ints) -> Ints:
         """Rows of states, with the best state of each eliminated variable given those of the spared ones."""
         states = rows.T.copy()
@@ -94,14 +99,16 @@ class Elimination:
             states[variable] = totals.argmin(axis=0)
         return states.T
 
-    def best(self, most: int = 1) -> Iterator[Ints]:
-        """The `most` best feasible assignments, from the best downwards, if no variable was spared or summed.
+    def best(self, most: int = 1, given: Ints | None = None) -> Iterator[Ints]:
+        """The `most` best feasible assignments, best first. `given` has the states of any spared variables.
 
         The messages say exactly what each choice costs. So every assignment but the first is an earlier one with one
         choice changed and all later choices made greedily, and a heap of such changes yields them in order.
         """
         tickets = count()
-        heap = [_Change(self.cost, next(tickets), [0] * len(self._sizes), len(self.order), 0)]
+        least = self.cost if given is None else float(self.costs(given[None])[0])
+        states = [0] * len(self._sizes) if given is None else given.tolist()
+        heap = [_Change(least, next(tickets), states, len(self.order), 0)]
         for wanted in range(most, 0, -1):
             if not heap or heap[0].cost == np.inf:
                 return
@@ -139,19 +146,26 @@ class Elimination:
         neighbours = {other for table in bucket for other in scope_of(graph, table)} - {variable}
         scope: Any = sorted(neighbours, key=self._positions.__getitem__)
         axes = [variable, *scope]
-        terms = sorted((self._aligned(table, axes) for table in bucket), key=np.size)
+        # Small tables are added first. Spared axes do not count, so that rounding is the same in a batch of any size.
+        inner = sum(self._positions[other] < len(self.order) for other in axes)
+        terms = sorted((self._aligned(table, axes) for table in bucket), key=lambda term: prod(term.shape[:inner]))
         message = self._costs(replace_bucket(self._view, variable, bucket, scope))
-        message = message.reshape([self._sizes[other] for other in scope])
         self._done += BUCKET_OVERHEAD
-        for state, costs in enumerate(_sums_by_state(terms or [np.zeros(self._sizes[variable])], message.shape)):
+        shape = [self._sizes[other] for other in scope]
+        self._fill(message.reshape(shape), terms or [np.zeros(self._sizes[variable])], axes[:inner])
+
+    def _fill(self, message: Floats, terms: list[Floats], variables: list[int]) -> None:
+        """Fill in the table that replaces a bucket. `variables` are the axes of its `terms`, but for spared ones."""
+        for state, costs in enumerate(_sums_by_state(terms, message.shape)):
             if state == 0:
                 message[...] = costs
-            elif self._summed:
-                message[...] = np.logaddexp(message * -LN10, costs * -LN10) / -LN10
             else:
                 np.minimum(message, costs, out=message)
-            self._tick(min(1.0, self._done / self._work))
-            self._done += message.size
+            self._advance(message.size)
+
+    def _advance(self, cells: int) -> None:
+        self._tick(min(1.0, self._done / self._work))
+        self._done += cells
 
     def _costs(self, table: int) -> Floats:
         graph = self._view.tables

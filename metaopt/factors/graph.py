@@ -129,6 +129,12 @@ class FactorGraph(NamedTuple):
         costs = self.costs[spans(self.table_starts[factors], cells)]
         return type(self)(self.sizes, starts(arities), scopes, starts(cells), costs)
 
+    def over(self, variables: Ints) -> Self:
+        """The same tables over these variables alone, numbered in this order. No other may be in a scope."""
+        numbers = np.zeros(len(self.sizes), np.intp)
+        numbers[variables] = np.arange(len(variables))
+        return self._replace(sizes=self.sizes[variables], scopes=numbers[self.scopes])
+
     def by_shape(self) -> Iterator[tuple[Ints, NDArray[Any]]]:
         """Factors whose tables have one shape, stacked along the last axis: their scopes and their cells' positions."""
         arities = self.arities()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from metaopt.factors import Domains, Elimination, FactorGraph, Lookup, plan
+from metaopt.factors import Domains, Elimination, FactorGraph, Lookup, Summation, plan
 from tests.networks import brute_force, chain, ising_grid, small_problems, weights_at
 
 
@@ -23,7 +23,7 @@ def test_elimination_agrees_with_brute_force(problem):
     assert len({tuple(row) for row in rows}) == len(rows)
     assert all(row[variable] == state for row in rows for variable, state in problem.evidence.items())
     assert [np.log10(weights_at(problem.network, row)).sum() for row in rows] == pytest.approx(expected[:12])
-    assert 10 ** -Elimination(graph, order, summed=True).cost == pytest.approx(sum(10**value for value in expected))
+    assert 10 ** -Summation(graph, order).cost == pytest.approx(sum(10**value for value in expected))
 
 
 def test_the_joint_maximum_is_not_the_marginals():

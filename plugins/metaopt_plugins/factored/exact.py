@@ -66,6 +66,7 @@ class ExactElimination(FactoredOperator):
             context.note(f"An exact solution needs a budget of {context.spent + needed + 1:,.0f} evaluations.")
             return
         workspace.charge(found.cells)
+        context.findings["top_asked"] = context.top
         elimination = Elimination(graph, found, keep_pace)
         workspace.raise_bound(elimination.cost)
 

@@ -114,9 +114,7 @@ class Workspace:
         self._replace_graph(graph, np.delete(np.arange(len(graph.sizes)), reduced.order))
 
     def _replace_graph(self, graph: FactorGraph, open_variables: Ints) -> None:
-        numbers = np.zeros(len(graph.sizes), np.intp)
-        numbers[open_variables] = np.arange(len(open_variables))
-        graph = graph._replace(sizes=graph.sizes[open_variables], scopes=numbers[graph.scopes])
+        graph = graph.over(open_variables)
         self.state.graph = tuple(graph)
         self.state.open = open_variables
         self.state.landscape = None

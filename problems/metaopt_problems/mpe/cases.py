@@ -5,16 +5,21 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from metaopt import InputError, Result, Solve, csv_text
-from metaopt_problems.mpe.evidence import Evidence, find_state, find_variable
-from metaopt_problems.mpe.formats.uai import result_text
-from metaopt_problems.mpe.inference import consistent_domains
+from metaopt_problems.mpe.batches import Answer, BatchSolver, impossible_status
+from metaopt_problems.mpe.diagnosis import ask
+from metaopt_problems.mpe.evidence import Evidence, Finding, find_state, find_variable
+from metaopt_problems.mpe.formats.uai import result_file
+from metaopt_problems.mpe.inference import Intractable, consistent_domains
 from metaopt_problems.mpe.network import Network
-from metaopt_problems.mpe.problem import Explanation
+from metaopt_problems.mpe.question import Question
 
 if TYPE_CHECKING:
     from metaopt_problems.table import Table
 
 COLUMNS = ("rank", "status", "log10_probability", "probability_given_evidence")
+
+type Key = frozenset[tuple[int, Finding]]
+"""Evidence, as the key of a dict."""
 
 
 class Case(NamedTuple):
@@ -23,15 +28,6 @@ class Case(NamedTuple):
     label: dict[str, Any]  # its row, and the cells of the columns that are no variables
     evidence: Evidence
     fault: str | None = None
-
-
-class Answer(NamedTuple):
-    """What is reported of one case."""
-
-    status: str
-    top: Sequence[Any]
-    top_exact: bool = False
-    log10_evidence: float | None = None
 
 
 def read_cases(network: Network, table: Table, carried: list[str], missing: list[str], shared: Evidence) -> list[Case]:
@@ -92,30 +88,35 @@ def _read_cells(network: Network, variable: int, cells: set[str]) -> tuple[dict[
     return states, errors
 
 
-class Cases(Explanation):
-    """Explains many cases with one network. The run's own search takes the first that is not plainly impossible.
+class Cases:
+    """Asks one question of many cases. `notes` say how they were read."""
 
-    `notes` say how the cases were read.
-    """
-
-    def __init__(self, network: Network, cases: list[Case], notes: Sequence[str] = ()) -> None:
+    def __init__(self, network: Network, cases: list[Case], query: list[int] | None, notes: Sequence[str] = ()) -> None:
+        self.network = network
         self.cases = cases
+        self.query = query
         self.notes = notes
+        self.reported = range(len(network.names)) if query is None else query
         readable = [case for case in cases if not case.fault]
         possible = (case for case in readable if consistent_domains(network, case.evidence))
         self.shown = next(possible, readable[0])
-        super().__init__(network, self.shown.evidence)
 
-    def conclude(self, result: Result, solve: Solve) -> None:
-        super().conclude(result, solve)
+    def first_question(self) -> Question:
+        """The run's own problem: the first case that is not plainly impossible. Concluding it answers the others."""
+        question = ask(self.network, self.shown.evidence, self.query)
+        question.follow_with(self._conclude)
+        return question
+
+    def _conclude(self, result: Result, solve: Solve) -> None:
         answers = self._answers(result, solve)
         pairs = list(zip(self.cases, answers, strict=True))
         result.details["cases"] = [{"case": case.label} | answer._asdict() for case, answer in pairs]
 
-        header = [*self.shown.label, *COLUMNS, *self.network.index]
+        names = [str(self.network.names[variable]) for variable in self.reported]
+        header = [*self.shown.label, *COLUMNS, *names, *(f"posterior of {name}" for name in names if self.query)]
         rows = [row for case, answer in pairs for row in self._rows(case, answer)]
-        result.files["explanations.csv"] = csv_text(header, rows)
-        result.files["result.MPE"] = result_text(map(self._best_states, answers))
+        result.files["explanations.csv"] = csv_text(header, (row + [""] * (len(header) - len(row)) for row in rows))
+        result.files |= result_file(map(self._best_states, answers), self.query)
 
         statuses = Counter(answer.status.partition(":")[0] for answer in answers)
         counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
@@ -126,44 +127,61 @@ class Cases(Explanation):
 
     def _answers(self, shown: Result, solve: Solve) -> list[Answer]:
         """The answer to each case. Equal cases are solved once."""
-        known = {frozenset(self.evidence.items()): _answer(shown)}
-        answers = []
-        for case in self.cases:
-            if case.fault:
-                answers.append(Answer(f"unreadable: {case.fault}", top=[]))
+        keys = [frozenset(case.evidence.items()) for case in self.cases]
+        known = {frozenset(self.shown.evidence.items()): self._answer(shown)}
+        pairs = list(zip(keys, self.cases, strict=True))
+        pending = {key: case.evidence for key, case in pairs if not case.fault and key not in known}
+
+        # Cases are searched one by one, until one shows that the optimizer eliminates. Then a batch can do the same.
+        latest = shown
+        is_batchable = True
+        for key, evidence in pending.items():
+            if is_batchable and "top_asked" in latest.details:
+                is_batchable = False
+                known |= self._in_batches([at for at in pending if at not in known], latest.details["top_asked"])
+            if key in known:
                 continue
-            key = frozenset(case.evidence.items())
-            if key not in known:
-                known[key] = _answer(solve(Explanation(self.network, case.evidence)))
-            answers.append(known[key])
-        return answers
+            try:
+                question = ask(self.network, evidence, self.query, with_posteriors=False)
+            except InputError as error:
+                known[key] = Answer(f"too large: {error}", top=[])
+                continue
+            latest = solve(question)
+            known[key] = self._answer(latest)
+        return [Answer(f"unreadable: {case.fault}", top=[]) if case.fault else known[key] for key, case in pairs]
+
+    def _in_batches(self, keys: list[Key], top: int) -> dict[Key, Answer]:
+        """The answers to some cases, or none if the network is too wide for batches."""
+        try:
+            solver = BatchSolver(self.network, [dict(sorted(key)) for key in keys], self.query)
+        except Intractable:
+            return {}
+        return dict(zip(keys, solver.answers(top), strict=True))
+
+    def _answer(self, result: Result) -> Answer:
+        details = result.details
+        if result.feasible:
+            status = "proved optimal" if details["proved_optimal"] else "best found"
+        else:
+            status = impossible_status(details["conflict"]) if details["impossible"] else "nothing feasible found"
+        posterior = details.get("posterior") if self.query else None
+        return Answer(status, result.top, details.get("top_exact", False), details.get("log10_evidence"), posterior)
 
     def _rows(self, case: Case, answer: Answer) -> Iterable[list[Any]]:
         label = case.label.values()
         if not answer.top:
-            yield [*label, "", answer.status, "", "", *[""] * len(self.network.names)]
+            yield [*label, "", answer.status]
         for rank, entry in enumerate(answer.top, 1):
             status = answer.status if rank == 1 or answer.top_exact else "best found"
             total = answer.log10_evidence
             given_evidence = "" if total is None else 10 ** min(0, entry["value"] - total)
-            yield [*label, rank, status, entry["value"], given_evidence, *entry["solution"].values()]
+            solution = entry["solution"]
+            chances = [states[solution[name]] for name, states in (answer.posterior or {}).items()]
+            yield [*label, rank, status, entry["value"], given_evidence, *solution.values(), *chances]
 
     def _best_states(self, answer: Answer) -> list[int]:
-        if not answer.top:
-            return []
-        labels = answer.top[0]["solution"].values()
-        return [states.index(label) for states, label in zip(self.network.states, labels, strict=True)]
-
-
-def _answer(result: Result) -> Answer:
-    details = result.details
-    if result.feasible:
-        status = "proved optimal" if details["proved_optimal"] else "best found"
-    elif details["impossible"]:
-        status = f"impossible: {', '.join(map(str, details['conflict']))}"
-    else:
-        status = "nothing feasible found"
-    return Answer(status, result.top, details.get("top_exact", False), details.get("log10_evidence"))
+        labels = answer.top[0]["solution"].values() if answer.top else ()
+        return [self.network.states[at].index(label) for at, label in zip(self.reported, labels, strict=False)]
 
 
 def _place(case: Case) -> str:

@@ -72,6 +72,20 @@ def named_evidence(network: Network, entries: Mapping[Any, Any]) -> Evidence:
     return evidence
 
 
+def named_query(network: Network, names: Sequence[Any]) -> list[int]:
+    """The variables of a `query` in a config."""
+    query: dict[int, None] = {}
+    for name in names:
+        try:
+            variable = find_variable(network, name)
+        except InputError as error:
+            raise InputError(str(error), ("query",)) from None
+        if variable in query:
+            raise InputError(f"{network.names[variable]} is in the query twice", ("query",))
+        query[variable] = None
+    return list(query)
+
+
 def _finding(network: Network, variable: int, entry: Any) -> Finding:
     name = network.names[variable]
     states = range(len(network.states[variable]))

@@ -1,4 +1,4 @@
-"""The network, drawn with its evidence and its explanation."""
+"""The network, drawn with its evidence and its explanation, and the posteriors."""
 
 from collections import deque
 from collections.abc import Container, Iterable, Mapping
@@ -14,7 +14,9 @@ from metaopt import Ints
 from metaopt_problems.mpe.network import Network
 
 MOST_DRAWN = 60
+MOST_BARS = 20
 MOST_LETTERS = 15
+LETTER_WIDTH = 0.014  # as a share of a bar
 SWEEPS = 8
 INCHES = (1.35, 0.62)  # between layers, and within one
 BOX = (0.72, 0.52)  # as shares of those
@@ -22,6 +24,7 @@ LEGEND_INCHES = 0.35
 OBSERVED: dict[str, Any] = {"facecolor": "#1f4e8c", "edgecolor": "#1f4e8c"}
 ARROW: dict[str, Any] = {"mutation_scale": 8, "shrinkA": 0, "shrinkB": 0, "color": "#8a8f98", "lw": 0.6}
 EXPLAINED: dict[str, Any] = {"facecolor": "#eef3f9", "edgecolor": "#7d97b8"}
+LABEL: dict[str, Any] = {"ha": "center", "va": "center", "size": 7, "parse_math": False}
 
 type Arc = tuple[int, int]
 type Point = tuple[float, float]
@@ -31,14 +34,14 @@ def network_figure(network: Network, evidence: Mapping[Any, Any], solution: Mapp
     """One figure, by caption. Of a large network it shows the part around the evidence."""
     observed = [network.index[str(name)] for name in evidence]
     states = {network.index[str(name)]: state for name, state in {**evidence, **solution}.items()}
-    distances = _nearest(network, observed)
+    distances = _nearest(network, observed if len(states) == len(network.names) else list(states)[::-1])
     arcs = _arcs(network, distances)
     layers = distances if network.depths is None else _pulled_forward(network.depths, distances, arcs)
     places = _places(layers, arcs)
 
     figure, axes = _canvas(list(places.values()))
     for variable, place in places.items():
-        lines = [str(network.names[variable]), str(states.get(variable, "?"))]
+        lines = [str(network.names[variable]), str(states.get(variable, "any" if solution else "?"))]
         _draw_box(axes, place, lines, is_observed=variable in observed)
     for start, end in sorted(arcs):
         _draw_arc(axes, places[start], places[end], is_directed=network.depths is not None)
@@ -46,6 +49,42 @@ def network_figure(network: Network, evidence: Mapping[Any, Any], solution: Mapp
     figure.legend(handles=keys, loc="upper center", ncols=2, frameon=False, fontsize=8)
     part = f" ({len(places)} of {len(network.names):,} variables)" if len(places) < len(network.names) else ""
     return {f"The network with its evidence and explanation{part}": figure}
+
+
+def posterior_figure(posterior: Mapping[Any, Any], evidence: Mapping[Any, Any], solution: Any) -> dict[str, Figure]:
+    """One figure, by caption: a bar for each unobserved variable, from the least certain reported state on."""
+    chances = {
+        name: {str(state): chance for state, chance in states.items()}
+        for name, states in posterior.items()
+        if isinstance(evidence.get(name, []), list | Mapping)
+    }
+    names = sorted(chances, key=lambda name: chances[name][str(solution[name])])[:MOST_BARS]
+    if not names:
+        return {}
+    figure = Figure((7, 0.9 + 0.24 * len(names)), layout="constrained")
+    axes = figure.subplots()
+    for row, name in enumerate(names):
+        reported = str(solution[name])
+        others = sorted(chances[name].keys() - {reported}, key=lambda state: (-chances[name][state], state))
+        left = 0.0
+        for state in [reported, *others[:MOST_BARS]]:
+            chance = chances[name][state]
+            axes.barh(row, chance, left=left, linewidth=0.5, **(OBSERVED if state == reported else EXPLAINED))
+            label = f"{_shortened(state)} {chance:.2f}"
+            if chance > LETTER_WIDTH * len(label):
+                colour = "white" if state == reported else "black"
+                axes.text(left + chance / 2, row, label, color=colour, **LABEL)
+            left += chance
+    labels = [f"{_shortened(str(name))} = {_shortened(str(solution[name]))}" for name in names]
+    axes.set_yticks(range(len(names)), labels, size=7, parse_math=False)
+    axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="probability given the evidence")
+    axes.grid(visible=False)
+    part = f" (the {len(names)} least certain of {len(chances):,})" if len(names) < len(chances) else ""
+    return {f"The posterior of each variable, with the reported state dark{part}": figure}
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MOST_LETTERS else text[: MOST_LETTERS - 1] + "…"
 
 
 def _canvas(places: list[Point]) -> tuple[Figure, Axes]:
@@ -62,11 +101,11 @@ def _canvas(places: list[Point]) -> tuple[Figure, Axes]:
 
 def _draw_box(axes: Axes, place: Point, lines: list[str], is_observed: bool) -> None:
     x, y = place
-    label = "\n".join(line if len(line) <= MOST_LETTERS else line[: MOST_LETTERS - 1] + "…" for line in lines)
+    label = "\n".join(map(_shortened, lines))
     style = OBSERVED if is_observed else EXPLAINED
     colour = "white" if is_observed else "black"
     axes.add_patch(Rectangle((x - BOX[0] / 2, y - BOX[1] / 2), *BOX, linewidth=0.7, zorder=2, **style))
-    axes.text(x, y, label, ha="center", va="center", size=7, color=colour, parse_math=False)
+    axes.text(x, y, label, color=colour, **LABEL)
 
 
 def _draw_arc(axes: Axes, start: Point, end: Point, is_directed: bool) -> None:

@@ -1,18 +1,19 @@
-"""What can be said about evidence apart from its best explanation: how probable it is, and why it is impossible."""
+"""Exact inference: how probable evidence is, the posteriors given it, and why it is impossible."""
 
 import math
+from collections.abc import Collection, Sequence
 from time import perf_counter
 
 import numpy as np
 
-from metaopt.factors import MEMORY_MB, Domains, Elimination, FactorGraph, plan
+from metaopt import Floats
+from metaopt.factors import Domains, Elimination, FactorGraph, Plan, Summation, plan
 from metaopt_problems.mpe.evidence import Evidence, likelihoods, observed_states
 from metaopt_problems.mpe.network import Network
 
 MOST_CELLS = 30_000_000  # about a second
 MOST_VARIABLES = 20_000
 MOST_PROOFS = 100
-NORMALISED = 1e-5  # rows that are off by no more than this count as distributions, stored in few digits
 SECONDS_PER_CELL = 1e-7  # of the steps that cannot be interrupted
 SECONDS_PER_VARIABLE = 2e-5  # the least that eliminating one takes
 
@@ -36,14 +37,51 @@ class Inference:
 
     def log10_probability(self, evidence: Evidence) -> float:
         """log10 of the total weight of the assignments that agree with the evidence."""
-        graph = self._weighted_graph(evidence)
-        fixed = observed_states(evidence)
-        if self.network.depths is not None and np.abs(self.network.row_sums() - 1).max() < NORMALISED:
-            # Whatever is no ancestor of the evidence sums to 1.
-            relevant = self._ancestors(evidence)
-            graph = graph.select(np.array(sorted(relevant), np.intp))
-            fixed |= dict.fromkeys(set(range(len(graph.sizes))) - relevant, 0)
-        return -self._cost(graph, fixed, summed=True)
+        graph, _ = self.conditioned(evidence, ())
+        return -Summation(graph, self.plan(graph), self._tick).cost
+
+    def posteriors(self, evidence: Evidence, variables: Sequence[int]) -> list[Floats]:
+        """The probability of each state of each variable, given evidence that is possible."""
+        graph, domains = self.conditioned(evidence, variables)
+        marginals = Summation(graph, self.plan(graph), self._tick, with_marginals=True).marginals()
+        posteriors = []
+        for variable in variables:
+            is_allowed = domains.allowed[domains.state_starts[variable] : domains.state_starts[variable + 1]]
+            posterior = is_allowed.astype(float)
+            if variable in marginals:
+                posterior[is_allowed] = marginals[variable][:, 0] / (marginals[variable].sum() or 1)
+            posteriors.append(posterior)
+        return posteriors
+
+    def conditioned(
+        self, evidence: Evidence, wanted: Collection[int], spared: Collection[int] = ()
+    ) -> tuple[FactorGraph, Domains]:
+        """The graph that a sum about the `wanted` variables needs, and the states that it has.
+
+        Those are the states that the evidence and arc consistency leave, and all states of the `spared` variables.
+        """
+        whole = self._weighted_graph(evidence)
+        irrelevant = self.network.irrelevant([*evidence, *wanted])
+        graph = whole.select(np.delete(np.arange(whole.factor_count), irrelevant))
+        given = Domains.given(graph, observed_states(evidence) | dict.fromkeys(irrelevant, 0))
+        domains = given.consistent(graph)
+        if domains is None:
+            graph = FactorGraph.of(graph.sizes.tolist(), [[]], [math.inf])
+            domains = given
+        for variable in spared:
+            domains.allowed[domains.state_starts[variable] : domains.state_starts[variable + 1]] = True
+        return domains.restrict(graph), domains
+
+    def plan(self, graph: FactorGraph, spared: Collection[int] = (), most_cells: float = MOST_CELLS) -> Plan:
+        """An order of elimination that is within the limits."""
+        variables = int(np.count_nonzero(graph.sizes > 1))
+        if variables > MOST_VARIABLES:
+            raise Intractable
+        self._check_time(SECONDS_PER_VARIABLE * variables)
+        found = plan(graph, 8 * most_cells, self._tick, spared=spared)
+        if found is None or found.cells > most_cells:
+            raise Intractable
+        return found
 
     def conflict(self, evidence: Evidence, is_proved: bool = False) -> list[int] | None:
         """Observed variables whose states cannot occur together, as few as can be shown; None without a proof.
@@ -68,7 +106,8 @@ class Inference:
 
     def _is_refuted(self, evidence: Evidence) -> bool:
         try:
-            return self._cost(self._weighted_graph(evidence), observed_states(evidence), summed=False) == np.inf
+            graph, _ = self.conditioned(evidence, ())
+            return math.inf in graph.minima() or Elimination(graph, self.plan(graph), self._tick).cost == math.inf
         except Intractable:
             return False
 
@@ -76,28 +115,8 @@ class Inference:
         self._check_time(SECONDS_PER_CELL * len(self.network.weights))
         return self.network.weighted(likelihoods(evidence)).graph
 
-    def _cost(self, graph: FactorGraph, fixed: dict[int, int], summed: bool) -> float:
-        domains = Domains.given(graph, fixed).consistent(graph)
-        if domains is None:
-            return math.inf
-        variables = int(np.count_nonzero(domains.sizes() > 1))
-        if variables > MOST_VARIABLES:
-            raise Intractable
-        self._check_time(SECONDS_PER_VARIABLE * variables)
-        graph = domains.restrict(graph)
-        found = plan(graph, min(MEMORY_MB * 1e6, 8 * MOST_CELLS), lambda _: self._check_time())
-        if found is None or found.cells > MOST_CELLS:
-            raise Intractable
-        return Elimination(graph, found, lambda _: self._check_time(), summed=summed).cost
-
-    def _ancestors(self, evidence: Evidence) -> set[int]:
-        found = set(evidence)
-        pending = list(evidence)
-        while pending:
-            parents = set(self.network.scopes[pending.pop()]) - found
-            found |= parents
-            pending += parents
-        return found
+    def _tick(self, share_done: float) -> None:
+        self._check_time()
 
     def _check_time(self, needed: float = 0) -> None:
         if perf_counter() + needed > self.deadline:

@@ -12,6 +12,7 @@ from metaopt import Categorical, Floats, InputError, Ints
 from metaopt.factors import FactorGraph, Lookup, starts
 
 MOST_NAMED_IN_A_CYCLE = 20
+NORMALISED = 1e-5  # rows that are off by no more than this count as distributions, stored in few digits
 
 type Likelihood = tuple[float, ...]
 """A weight for each state of one variable."""
@@ -75,6 +76,23 @@ class Network:
     def row_sums(self) -> Floats:
         """In a Bayesian network, the sum of each distribution."""
         return np.add.reduceat(self.weights, self.row_starts[:-1])
+
+    @cached_property
+    def is_normalised(self) -> bool:
+        """Whether it is a Bayesian network in which every row sums to 1."""
+        return self.depths is not None and bool(np.abs(self.row_sums() - 1).max() < NORMALISED)
+
+    def irrelevant(self, variables: Iterable[int]) -> list[int]:
+        """The variables that a sum about these can leave out, with their tables: what is no ancestor sums to 1."""
+        if not self.is_normalised:
+            return []
+        relevant = set(variables)
+        pending = list(relevant)
+        while pending:
+            parents = set(self.scopes[pending.pop()]) - relevant
+            relevant |= parents
+            pending += parents
+        return [variable for variable in range(len(self.names)) if variable not in relevant]
 
     def tables(self) -> list[Floats]:
         """The weights of each table, flat."""

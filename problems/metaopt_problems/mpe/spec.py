@@ -11,12 +11,13 @@ from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from metaopt import InputError, Problem, ProblemSpec, Result, locate, unknown
 from metaopt_problems.mpe.cases import Case, Cases, read_cases
-from metaopt_problems.mpe.evidence import Evidence, named_evidence
+from metaopt_problems.mpe.diagnosis import ask
+from metaopt_problems.mpe.evidence import Evidence, named_evidence, named_query
 from metaopt_problems.mpe.files import STANDARD, decoded, load_network, located, read_bytes
-from metaopt_problems.mpe.formats.uai import read_evid
+from metaopt_problems.mpe.formats.uai import read_evid, read_query
 from metaopt_problems.mpe.formats.with_pgmpy import from_pgmpy
 from metaopt_problems.mpe.network import Network
-from metaopt_problems.mpe.problem import Explanation
+from metaopt_problems.mpe.question import Question
 from metaopt_problems.own.declared import as_list
 
 if TYPE_CHECKING:
@@ -59,6 +60,19 @@ def _as_text(entry: Any) -> Any:
     return entry if isinstance(entry, bool) else str(entry)
 
 
+def _query(value: Any, info: ValidationInfo) -> Any:
+    if value is None:
+        return None
+    if isinstance(value, PathLike) or str(value).lower().endswith((".query", ".query.gz")):
+        return locate(str(value), info)
+    if isinstance(value, Mapping):
+        raise InputError("query lists variables, without states, such as [DISCONNECT, INTUBATION]")
+    names = _as_text(list(value) if isinstance(value, tuple) else value)
+    if names == []:
+        raise InputError("query names no variable; leave it out to explain them all")
+    return as_list(names)
+
+
 def _table(value: Any, info: ValidationInfo) -> Any:
     return locate(str(value), info) if isinstance(value, str | PathLike) else value
 
@@ -71,6 +85,7 @@ class Mpe(ProblemSpec):
 
     The value is log10 of the joint probability, evidence included. With no optimizer named, the answer is exact when
     the tables of variable elimination fit into memory, and the best found otherwise; `details` says which.
+    With `query`, the answer is the most probable states of those variables, whatever the others are.
     """
 
     network: Annotated[Any, PlainValidator(_network)] = Field(
@@ -83,10 +98,14 @@ class Mpe(ProblemSpec):
         description="By variable name, its observed state, a list of possible states, {not: states} or "
         "{likelihood: {state: number}}; or a UAI .evid file.",
     )
+    query: Annotated[Any, PlainValidator(_query)] = Field(
+        None,
+        description="The variables to explain, or a UAI .query file. The others are summed out (marginal MAP).",
+    )
     cases: Annotated[Any, PlainValidator(_table)] = Field(
         None,
         description="A table (CSV, Excel or a DataFrame) with a column per variable and a case per row; a blank is "
-        "unobserved. Each case adds to `evidence`, and gets a search and a budget of its own.",
+        "unobserved. Each case adds to `evidence`, and has a budget of its own.",
     )
     carry: Texts = Field([], description="Columns of `cases` that are no variables, such as an id, to copy along.")
     missing: Texts = Field([], description="What else stands for unobserved in `cases`, such as a question mark.")
@@ -104,14 +123,24 @@ class Mpe(ProblemSpec):
             raise InputError(str(error), ("network",)) from None
 
     @cached_property
-    def problem(self) -> Explanation:
+    def problem(self) -> Question:
         """The problem, made once, since no seed changes it."""
         samples = self._samples()
+        query = self._query_variables()
         if len(samples) > 1:
             if self.cases is not None:
                 raise InputError(f"{self.evidence} holds several samples, so there can be no `cases` too", ("cases",))
-            return Cases(self.model, [Case({"sample": number}, sample) for number, sample in enumerate(samples, 1)])
-        return Explanation(self.model, samples[0]) if self.cases is None else self._table_of_cases(samples[0])
+            cases = [Case({"sample": number}, sample) for number, sample in enumerate(samples, 1)]
+            return Cases(self.model, cases, query).first_question()
+        if self.cases is None:
+            return ask(self.model, samples[0], query)
+        return self._table_of_cases(samples[0], query).first_question()
+
+    def _query_variables(self) -> list[int] | None:
+        if not isinstance(self.query, Path):
+            return self.query and named_query(self.model, self.query)
+        with located(self.query):
+            return read_query(decoded(read_bytes(self.query)), self.model)
 
     def _samples(self) -> Sequence[Evidence]:
         network = self.model
@@ -120,14 +149,14 @@ class Mpe(ProblemSpec):
         with located(self.evidence):
             return read_evid(decoded(read_bytes(self.evidence)), network)
 
-    def _table_of_cases(self, shared: Evidence) -> Cases:
+    def _table_of_cases(self, shared: Evidence, query: list[int] | None) -> Cases:
         from metaopt_problems.table import read_table
 
         network = self.model
         options: dict[str, Any] = {"sheet": self.sheet, "encoding": self.encoding, "expected": list(network.index)}
         try:
             table = read_table(self.cases, header=True, measured=False, **options)
-            return Cases(network, read_cases(network, table, self.carry, self.missing, shared), table.notes)
+            return Cases(network, read_cases(network, table, self.carry, self.missing, shared), query, table.notes)
         except InputError as error:
             raise InputError(str(error), ("cases",)) from None
 
@@ -135,6 +164,9 @@ class Mpe(ProblemSpec):
         return self.problem
 
     def figures(self, result: Result) -> dict[str, Figure]:
-        from metaopt_problems.mpe.figure import network_figure
+        from metaopt_problems.mpe.figure import network_figure, posterior_figure
 
-        return network_figure(self.model, result.details.get("evidence", {}), result.solution or {})
+        evidence = result.details.get("evidence", {})
+        solution = result.solution or {}
+        posteriors = posterior_figure(result.details.get("posterior", {}), evidence, solution)
+        return network_figure(self.model, evidence, solution) | posteriors

@@ -7,49 +7,18 @@ from hypothesis import strategies as st
 
 import metaopt
 from metaopt import Budget, InputError, Search
-from metaopt_problems.mpe import Explanation
-from tests.networks import small_problems, weights_at
+from tests.networks import uncertain_problems, weight
 
 
 def solve(evidence, network="alarm"):
     return metaopt.run({"problem": {"name": "mpe", "network": network, "evidence": evidence}, "seed": 0})
 
 
-@st.composite
-def uncertain_problems(draw):
-    problem = draw(small_problems())
-    evidence = dict(problem.evidence)
-    for variable, states in enumerate(problem.network.states):
-        if variable not in evidence and draw(st.booleans()):
-            evidence[variable] = draw(st.tuples(*[st.sampled_from([0.0, 0.3, 1.0, 4.0])] * len(states)).filter(any))
-    return Explanation(problem.network, evidence)
-
-
-def weight(problem, states):
-    total = weights_at(problem.network, states).prod()
-    for variable, finding in problem.evidence.items():
-        total *= finding[states[variable]] if isinstance(finding, tuple) else finding == states[variable]
-    return total
-
-
-@settings(max_examples=100)
-@given(uncertain_problems())
-def test_uncertain_evidence_agrees_with_brute_force(problem):
-    assignments = product(*(range(len(states)) for states in problem.network.states))
-    weights = sorted(filter(None, (weight(problem, states) for states in assignments)), reverse=True)
-    result = Search(problem, "auto", Budget(), seed=0, top=3).run()
-    assert [10 ** entry["value"] for entry in result.top] == pytest.approx(weights[:3])
-    if weights:
-        assert 10 ** result.details["log10_evidence"] == pytest.approx(sum(weights))
-    else:
-        assert result.details["impossible"]
-
-
 @settings(max_examples=100)
 @given(uncertain_problems(), st.sampled_from(["bas-mpe", "alo", "de", "ga", "random-search", "sls", "dmvpso"]))
 def test_no_optimizer_reports_an_excluded_state(problem, optimizer):
     for entry in Search(problem, optimizer, Budget(evaluations=150), seed=0, top=4).run().top:
-        found = weight(problem, [int(state) for state in entry["solution"].values()])
+        found = weight(problem.network, problem.evidence, [int(state) for state in entry["solution"].values()])
         assert found > 0 and entry["value"] == pytest.approx(np.log10(found))
 
 

@@ -162,7 +162,8 @@ def test_the_known_top_eight_are_matched(data):
 
 def test_the_figure_shows_evidence_and_explanation():
     spec = Mpe(network="asia", evidence={"xray": "yes"})
-    (figure,) = spec.figures(solve(evidence={"xray": "yes"})).values()
+    figure, bars = spec.figures(solve(evidence={"xray": "yes"})).values()
+    assert [text.get_text() for text in bars.axes[0].texts[:2]] == ["yes 0.49", "no 0.51"]  # lung, the least certain
     labels = {text.get_text(): text for text in figure.axes[0].texts}
     assert len(figure.axes[0].patches) == 8 + 8  # nodes and arcs
     assert labels["xray\nyes"].get_color() != labels["lung\nyes"].get_color()

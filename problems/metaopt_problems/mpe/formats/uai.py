@@ -1,8 +1,8 @@
 """The formats of the UAI inference competitions: models, evidence and results."""
 
 import re
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 
 import numpy as np
 
@@ -162,7 +162,26 @@ def _samples(words: _Words, network: Network, count: int) -> list[dict[int, int]
     return samples
 
 
-def result_text(explanations: Iterable[Iterable[int]]) -> str:
-    """The competition's result format: one line for each sample, with the number of variables and their states."""
-    rows = [list(states) for states in explanations]
-    return "MPE\n" + "".join(" ".join(map(str, [len(states), *states])) + "\n" for states in rows)
+def read_query(text: str, network: Network) -> list[int]:
+    """The variables of a query file: `n variable ...`."""
+    words = _Words(text)
+    count = words.integer("the number of query variables", 1, len(network.names))
+    query = [words.integer("a query variable", 0, len(network.names) - 1) for _ in range(count)]
+    if words.position < len(words.words):
+        raise words.fault("there are more numbers than the count promises", words.position)
+    if len(set(query)) < count:
+        raise Fault("a variable is in the query twice")
+    return query
+
+
+def result_file(answers: Iterable[Sequence[int]], query: Sequence[int] | None) -> dict[str, str]:
+    """The competitions' result file, by its name. Each sample has a line with a count and the states of its answer.
+
+    For marginal MAP, each state follows its variable.
+    """
+    task = "MPE" if query is None else "MMAP"
+    lines = [task]
+    for states in answers:
+        numbers = states if query is None else chain.from_iterable(zip(query, states, strict=False))
+        lines.append(" ".join(map(str, [len(states), *numbers])))
+    return {f"result.{task}": "\n".join(lines) + "\n"}
