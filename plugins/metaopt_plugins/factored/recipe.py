@@ -4,6 +4,7 @@ from metaopt import Problem, Recipe
 from metaopt_plugins.control.restart import Restart
 from metaopt_plugins.factored.exact import ExactElimination, RunnersUp
 from metaopt_plugins.factored.operators import Diffusion, GuidedLocalSearch, OptimalRecombination, Reduction
+from metaopt_plugins.factored.proving import Toulbar2
 from metaopt_plugins.starts.sampling import RandomInit
 
 MANY_VARIABLES = 5000  # from here on, the compiled reduction saves more time than loading it takes
@@ -19,10 +20,19 @@ FACTOR_SEARCH = Recipe(
     steps=[ExactElimination(), Reduction(), Diffusion(), _SEARCH, RunnersUp()],
 )
 
+FACTOR_PROOF = Recipe(
+    name="factor-proof",
+    about="""Exact elimination if it fits, and otherwise guided local search in turns with toulbar2, for a proof.
+
+    Dechter 1999; Hutter, Hoos and Stützle 2005; Hurley et al. 2016.""",
+    population=1,
+    steps=[*FACTOR_SEARCH.steps, Toulbar2()],
+)
+
 
 def factor_search(problem: Problem) -> Recipe:
-    """`factor-search`, which on a large problem reduces first and starts without the prior."""
+    """`factor-proof`, which on a large problem reduces first and starts without the prior."""
     if problem.space.dimension < MANY_VARIABLES:
-        return FACTOR_SEARCH
-    steps = [Reduction(), ExactElimination(), Diffusion(), _SEARCH, RunnersUp()]
-    return FACTOR_SEARCH.replace(start=[RandomInit(plausible=False)], steps=steps)
+        return FACTOR_PROOF
+    elimination, reduction, *others = FACTOR_PROOF.steps
+    return FACTOR_PROOF.replace(start=[RandomInit(plausible=False)], steps=[reduction, elimination, *others])

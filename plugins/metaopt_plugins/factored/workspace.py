@@ -1,8 +1,10 @@
 """What the factored operators share during a run: the graph that is left to search, and the bound."""
 
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
@@ -13,6 +15,7 @@ from metaopt.factors import Buckets, Domains, Elimination, Factored, FactorGraph
 if TYPE_CHECKING:
     from metaopt.factors.reduction import Reduced
 
+KERNELS = "metaopt_plugins.factored.kernels"
 FORBIDDEN_MARGIN = 100  # typical ranges by which a forbidden cell costs more than any feasible assignment
 ROUNDING = 1e-11  # relative to the sum of the costs' sizes
 
@@ -34,8 +37,9 @@ def is_factored(problem: Problem) -> bool:
 
 def load_kernels(context: Context) -> None:
     """Import `kernels` off the run's clock. Only a search needs it, so an operator imports from it after this call."""
-    with context.untimed():
-        import metaopt_plugins.factored.kernels  # noqa: F401
+    if KERNELS not in sys.modules:
+        with context.untimed():
+            import_module(KERNELS)
 
 
 @dataclass(init=False)
