@@ -66,12 +66,17 @@ def test_a_study_shows_its_verdict_its_table_and_any_figure():
     assert study.plot("boxes-2").axes[0].get_title() == "p1"
 
 
+def test_the_control_is_drawn_though_it_is_last_of_many():
+    study = compared([RAMP + np.arange(14)[:, None]], control="13")
+    assert [text.get_text() for text in study.plot("ecdf").legends[0].texts][-2:] == ["10", "13"]
+
+
 def test_an_ablation_and_an_audit_show_themselves():
     parts = metaopt.ablate({"problems": "sphere", "optimizers": "pso", "budget": {"evaluations": 50}, "seeds": 2})
     assert "<td>without swarm.social</td>" in parts._repr_html_()
     assert parts.plot().axes[0].get_yticklabels()[0].get_text() == "without swarm"
     audit = metaopt.audit("random-search", checks=["depends_on_rotation"], seconds=0)
-    assert "<b>No dependence on rotation" in audit._repr_html_()
+    assert "<b>Rotation is not settled" in audit._repr_html_()
     assert sum(bool(axes.collections) for axes in audit.plot().axes) == 1
 
 

@@ -74,8 +74,8 @@ def audit(
     with open_pool(probes, workers) as pool:
         effort = _affordable_effort(pool, probes, deadline)
         runs, rounds = _run_rounds(pool, probes, effort, seed, deadline)
-    findings = {name: CHECKS[name].finding(runs) for name in checks}
-    if all(finding.holds is None for finding in findings.values()):
+    findings = {name: CHECKS[name].finding(runs, effort) for name in checks}
+    if not any(finding.was_tested for finding in findings.values()):
         raise InputError(f"{audited.name} cannot be audited: {findings[checks[0]].evidence['error']}")
     result = Audit(audited.name, findings, rounds, effort, runs)
     if folder:

@@ -25,9 +25,14 @@ ROTATION_LEVEL = 0.01  # which the fewest rounds can still reach
 class Finding(NamedTuple):
     """The outcome of one check."""
 
-    holds: bool | None  # None if it could not be tested
+    holds: bool | None  # None if it could not be tested, or not for long enough
     verdict: str
     evidence: dict[str, Any]
+
+    @property
+    def was_tested(self) -> bool:
+        """Whether the optimizer could run the check's experiments."""
+        return "error" not in self.evidence
 
 
 class Ratio(NamedTuple):
@@ -158,12 +163,20 @@ class Check(NamedTuple):
     groups: tuple[Group, ...]
     judge: Callable[[Runs], Finding]
 
-    def finding(self, runs: Runs) -> Finding:
-        """Nothing is claimed if any of its runs has no answer."""
+    def finding(self, runs: Runs, effort: float) -> Finding:
+        """Nothing is claimed if any of its runs has no answer, or if they were too short to show the trait."""
         records = [record for group in self.groups for records in runs[group].values() for record in records]
         if faults := [record.error or "no answer" for record in records if record.status != "ok"]:
             return Finding(None, f"{self.title} could not be tested: {faults[0]}", {"error": faults[0]})
-        return self.judge(runs)
+        finding = self.judge(runs)
+        if finding.holds or effort == 1 or self._rules_out_gain(finding, effort):
+            return finding
+        seen = finding.verdict.partition(": ")[2]
+        return Finding(None, f"{self.title} is not settled by such short runs: {seen}", finding.evidence)
+
+    def _rules_out_gain(self, finding: Finding, effort: float) -> bool:
+        """A gain from the place of the optimum compounds over a run, so a short one foretells it."""
+        return self.judge in (centre_bias, corner_bias) and finding.evidence["ratio"] < PLACE_RATIO**effort
 
 
 CHECKS = {
@@ -172,5 +185,5 @@ CHECKS = {
     "structurally_biased": Check("Structural bias", ("noise",), structural_bias),
     "depends_on_rotation": Check("Rotation", ("rotation",), rotation_dependence),
     "depends_on_label_order": Check("Order of labels", ("labels",), label_dependence),
-    "beats_random_search": Check("Random search", ("shifted", "baseline"), against_random_search),
+    "beats_random_search": Check("The lead over random search", ("shifted", "baseline"), against_random_search),
 }

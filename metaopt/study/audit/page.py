@@ -61,7 +61,7 @@ def _figure(audit: Audit) -> Figure:
             ["depends_on_rotation", "depends_on_label_order"],
         ]
     )
-    tested = {name for name, finding in audit.findings.items() if finding.holds is not None}
+    tested = {name for name, finding in audit.findings.items() if finding.was_tested}
 
     axes = panels["centre_biased"]
     axes.set_title("The optimum at and off the centre", pad=20)

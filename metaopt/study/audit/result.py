@@ -11,13 +11,21 @@ ROUNDS = 20  # seeds of each probe, if time allows
 
 @dataclass
 class Audit(Displayed):
-    """`findings` are named as in `as_dict`. A slow optimizer gets fewer `seeds`, and then a lower `effort`."""
+    """What `audit` found.
+
+    Attributes:
+        optimizer: Its name.
+        findings: By the name of each check: whether it `holds` (None if unsettled), its `verdict` and its `evidence`.
+        seeds: The runs of each experiment. A slow optimizer gets fewer.
+        effort: The share of the usual evaluations. A very slow optimizer gets less than 1.
+        runs: The records on which the findings rest.
+    """
 
     optimizer: str
     findings: dict[str, Finding]
     seeds: int
-    effort: float  # the share of the usual evaluations
-    runs: Runs  # on which the findings rest
+    effort: float
+    runs: Runs
 
     @property
     def basis(self) -> str:

@@ -65,6 +65,12 @@ def test_short_of_time_it_does_less_and_says_so():
     assert "1/32 of the usual evaluations to stay within the time" in repr(audit)
 
 
+def test_runs_too_short_to_show_a_bias_do_not_clear_it():
+    audit = metaopt.audit(EXAMPLE, seconds=0, checks=["centre_biased", "depends_on_rotation"])
+    assert [finding.holds for finding in audit.findings.values()] == [None, None]
+    assert "Centre bias is not settled" in repr(audit)
+
+
 def test_an_optimizer_that_takes_no_probe_is_refused():
     with pytest.raises(InputError, match=r"cannot be audited.*permutation"):
         metaopt.audit({"steps": ["order-crossover"]})
