@@ -17,9 +17,10 @@ ESCAPES = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\textasciigrave{}"}
 )
 # What fits on a page. A larger comparison is cut into several tabulars.
-MOST_OPTIMIZERS = 6
+MOST_OPTIMIZERS = 6  # one fewer if a name is wider than its figures
+FIGURE_WIDTH = 10  # characters
 MOST_PROBLEMS = 30
-HEADING_WIDTH = 14  # characters
+HEADING_WIDTH = 15
 PROBLEM_WIDTH = 24
 
 
@@ -36,9 +37,10 @@ def latex_files(tables: Tables) -> Files:
 
 
 def _comparison(table: ControlTable) -> str:
+    has_wide_names = max(map(len, table.labels)) > FIGURE_WIDTH
     tabulars = [
         _comparison_part(table, problems, columns)
-        for columns in _cut(range(len(table.labels)), MOST_OPTIMIZERS)
+        for columns in _cut(range(len(table.labels)), MOST_OPTIMIZERS - has_wide_names)
         for problems in _cut(list(table.rows), MOST_PROBLEMS)
     ]
     note = _text(table.note).replace("+, = and -:", "$+$, $=$ and $-$:")

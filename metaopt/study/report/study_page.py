@@ -121,7 +121,7 @@ def _section(tables: Tables, outcomes: Outcomes, number: int) -> Section:
     details = runs.drop(columns=RUN_COLUMNS).dropna(axis=1, how="all").astype(float)
     return Section(
         outcomes=outcomes,
-        plots=list(problem_plots(outcomes, tables.labels, number)),
+        plots=list(problem_plots(tables, outcomes, number)),
         rows=here(tables.summary).sort_values("rank", kind="stable").to_dict("records"),
         pairs=pairs.to_dict("records") if matrix or tables.is_ablation else [],
         matrix=matrix,

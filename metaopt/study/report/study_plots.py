@@ -29,7 +29,7 @@ CONVERGENCE = "The best value so far: the median of the runs, in the band of the
 
 def study_plots(tables: Tables) -> Iterator[Plot]:
     """All of them, the main one first."""
-    of_problems = (problem_plots(each, tables.labels, number) for number, each in enumerate(tables.outcomes, start=1))
+    of_problems = (problem_plots(tables, each, number) for number, each in enumerate(tables.outcomes, start=1))
     if tables.friedman or tables.is_ablation:
         return chain(overall_plots(tables), *of_problems)
     return chain(*of_problems, overall_plots(tables))
@@ -43,13 +43,13 @@ def overall_plots(tables: Tables) -> Iterator[Plot]:
     if tables.is_ablation:
         yield _effects(tables)
     elif 1 < len(with_history) <= MOST_PANELS:
-        curves = [_curves(each, tables.labels, order[:MOST_LINES]) for each in with_history]
+        curves = [_curves(each, tables.labels, _drawn(tables, order)) for each in with_history]
         caption = CONVERGENCE + _left_out(tables.labels, MOST_LINES)
         yield Plot("convergence", caption, partial(plots.convergence_grid, curves))
     if tables.friedman and not tables.is_ablation and len(order) <= MOST_ROWS:
         yield _critical_difference(tables, tables.friedman, order)
     if with_history:
-        yield _ecdf(with_history, tables.labels, order[:MOST_LINES])
+        yield _ecdf(with_history, tables.labels, _drawn(tables, order))
 
 
 def _effects(tables: Tables) -> Plot:
@@ -86,12 +86,13 @@ def _ecdf(problems: list[Outcomes], labels: list[str], rows: list[int]) -> Plot:
     return Plot("ecdf", caption + _left_out(labels, MOST_LINES), partial(plots.ecdf, stops, series))
 
 
-def problem_plots(outcomes: Outcomes, labels: list[str], number: int) -> Iterator[Plot]:
+def problem_plots(tables: Tables, outcomes: Outcomes, number: int) -> Iterator[Plot]:
     """The plots of one problem, the `number`th of its study."""
     title = outcomes.problem.label
     stem = f"{number}-{slug(title)}"
     measure = _measure(outcomes)
-    leaders = outcomes.best_first[:MOST_LINES]
+    labels = tables.labels
+    leaders = _drawn(tables, outcomes.best_first)
     left_out = _left_out(labels, MOST_LINES)
 
     def series_of(data: Callable[[int], Floats], rows: list[int] = leaders) -> list[Series]:
@@ -103,7 +104,7 @@ def problem_plots(outcomes: Outcomes, labels: list[str], number: int) -> Iterato
         draw = partial(plots.convergence, title, measure, curves.series, by_seconds, curves.is_early)
         yield Plot(f"convergence-{stem}", CONVERGENCE + left_out, draw)
     if np.isfinite(outcomes.costs).any():
-        finals = series_of(partial(_final_values, outcomes), outcomes.best_first[:MOST_ROWS])
+        finals = series_of(partial(_final_values, outcomes), _drawn(tables, outcomes.best_first, MOST_ROWS))
         caption = "Final values: median, quartiles and range, with up to 100 runs as dots."
         yield Plot(
             f"boxes-{stem}", caption + _left_out(labels, MOST_ROWS), partial(plots.boxes, title, measure, finals)
@@ -112,7 +113,7 @@ def problem_plots(outcomes: Outcomes, labels: list[str], number: int) -> Iterato
         caption = f"The front of each median run.{left_out}"
         yield Plot(f"fronts-{stem}", caption, partial(front_plots.fronts, title, fronts))
     if len(outcomes.problem.signs) == 2:
-        yield from _attainment(outcomes, labels, f"attainment-{stem}")
+        yield from _attainment(outcomes, labels, leaders, f"attainment-{stem}")
     if means := [each for each in series_of(partial(_means_of_best, outcomes)) if len(each.data) > 1]:
         caption = f"The k best distinct solutions, as far as every run found so many: the mean over the runs.{left_out}"
         yield Plot(f"best-few-{stem}", caption, partial(plots.best_few, title, means))
@@ -125,9 +126,9 @@ def _curves(outcomes: Outcomes, labels: list[str], rows: list[int]) -> Curves:
     return Curves(outcomes.problem.label, "Gap" if outcomes.has_optimum else "Best value", series, is_early)
 
 
-def _attainment(outcomes: Outcomes, labels: list[str], name: str) -> Iterator[Plot]:
+def _attainment(outcomes: Outcomes, labels: list[str], rows: list[int], name: str) -> Iterator[Plot]:
     problem = outcomes.problem
-    series = [Series(row, labels[row], attained(outcomes, row)) for row in outcomes.best_first[:MOST_LINES]]
+    series = [Series(row, labels[row], attained(outcomes, row)) for row in rows]
     if series := [each for each in series if len(each.data[1])]:
         true_front = None if problem.true_front is None or problem.paired else np.array(problem.true_front)
         band = ", in a band from a quarter to three quarters" if len(series) <= front_plots.MOST_BANDS else ""
@@ -166,8 +167,20 @@ def _measure(outcomes: Outcomes) -> str:
     return f"{outcomes.measure.capitalize()} ({'higher' if outcomes.sign < 0 else 'lower'} is better)"
 
 
+def _drawn(tables: Tables, best_first: list[int], most: int = MOST_LINES) -> list[int]:
+    """The rows of the best optimizers. A control that the study names is among them, however it did."""
+    rows = best_first[:most]
+    if tables.plan.control and (control := tables.labels.index(tables.plan.control)) not in rows:
+        rows[-1] = control
+    return rows
+
+
 def _left_out(labels: list[str], most: int) -> str:
-    return f" Only the best {most} of {len(labels)} optimizers are drawn." if len(labels) > most else ""
+    return (
+        f" Only {most} of {len(labels)} optimizers are drawn: the best, and a named control."
+        if len(labels) > most
+        else ""
+    )
 
 
 def _has_history(outcomes: Outcomes) -> bool:
