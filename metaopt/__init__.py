@@ -44,13 +44,16 @@ if TYPE_CHECKING:
     from metaopt.study.ablation import ablate as ablate
     from metaopt.study.analysis.comparison import Comparison as Comparison
     from metaopt.study.audit.auditing import audit as audit
+    from metaopt.study.audit.result import Audit as Audit
     from metaopt.study.comparing import compare as compare
     from metaopt.study.report.folders import report as report
+    from metaopt.study.tune.tuning import Tuned as Tuned
     from metaopt.study.tune.tuning import tune as tune
 else:
     _STUDY_MODULES = {
         "ablate": "ablation", "audit": "audit.auditing", "Comparison": "analysis.comparison",
-        "report": "report.folders", "compare": "comparing", "tune": "tune.tuning",
+        "Audit": "audit.result", "Tuned": "tune.tuning", "report": "report.folders",
+        "compare": "comparing", "tune": "tune.tuning",
     }  # fmt: skip
 
     def __getattr__(name: str) -> object:
@@ -58,6 +61,10 @@ else:
         if name not in _STUDY_MODULES:
             raise AttributeError(f"module 'metaopt' has no attribute {name!r}")
         return pkgutil.resolve_name(f"metaopt.study.{_STUDY_MODULES[name]}:{name}")
+
+    def __dir__() -> list[str]:
+        """For completion in a notebook, and for `help`."""
+        return [*__all__, *_STUDY_MODULES]
 
 
 __all__ = [

@@ -42,9 +42,15 @@ def page(kind: catalog.Kind) -> str:
         parts += [f"## {name}", catalog.documentation(component)]
         if steps := _steps(component):
             parts.append(f"```yaml\n{steps}\n```")
-        if rows := [f"| `{key}` | `{default}` | {about} |" for key, default, about in _rows(component)]:
-            parts.append("\n".join(["| Parameter | Default | Meaning |", "|---|---|---|", *rows]))
+        if table := parameter_table(_rows(component)):
+            parts.append(table)
     return "\n\n".join(parts) + "\n"
+
+
+def parameter_table(rows: list[tuple[str, str, str]]) -> str:
+    """Markdown for each parameter's name, default and description; nothing without any."""
+    lines = [f"| `{key}` | `{default}` | {about} |" for key, default, about in rows]
+    return "\n".join(["| Parameter | Default | Meaning |", "|---|---|---|", *lines]) if lines else ""
 
 
 def _body(component: Any) -> str:

@@ -44,13 +44,21 @@ FINAL_SEEDS = 8
 
 @dataclass
 class Tuned:
-    """The recipe that tuning found, and what it is worth."""
+    """The recipe that tuning found, and what it is worth.
+
+    Attributes:
+        recipe: The winner.
+        improved: Whether it beats the original on one held-out problem or across them, and loses on none.
+        verdict: The same in sentences, with any cautions.
+        held_out: The study in which it met the original.
+        candidates: All that were tried, with their `score`: below 0 is better than the original.
+    """
 
     recipe: Recipe
-    improved: bool  # whether it beats the original on one held-out problem or across them, and loses on none
+    improved: bool
     verdict: list[str]
     held_out: Comparison
-    candidates: pd.DataFrame  # all that were tried, with their `score`: below 0 is better than the original
+    candidates: pd.DataFrame
 
     def __repr__(self) -> str:
         return "\n".join([recipe_text(self.recipe), *self.verdict])
