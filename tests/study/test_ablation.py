@@ -10,7 +10,8 @@ from metaopt.study.ablation import variants
 from metaopt.study.comparing import Study
 
 
-def test_planted_operators_are_found(write_study, tmp_path, capfd):
+def test_planted_operators_are_found(write_study, tmp_path, capfd, monkeypatch):
+    monkeypatch.setattr("metaopt.study.report.study_page.problem_plots", lambda *_: [])
     recipe = {"label": "mine", "population": 10, "steps": ["useless", "wasteful"]}
     recipe["steps"].append({"name": "keep-better", "steps": ["differential"]})
     study = write_study(

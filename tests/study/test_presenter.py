@@ -45,6 +45,13 @@ def test_a_result_draws_its_progress_its_trace_and_its_path(result):
         result.plot("pie")
 
 
+def test_a_stored_result_draws_its_path_too(tmp_path):
+    space = metaopt.Space({"value": metaopt.Real(0, 1), "feasible": metaopt.Integer(0, 9)})
+    found = metaopt.minimize(lambda point: -sum(point.values()), space, "de", evaluations=40, out=tmp_path)
+    path = metaopt.Folder(tmp_path).result().plot("path").axes[0].lines[0].get_xydata()
+    assert path[-1].tolist() == list(found.solution.values())
+
+
 def test_shares_by_hand():
     edges, table = shares(np.array([10.0, 20, 30]), np.array([[1, 1, 1], [np.nan, 3, 3], [3, 4, 4]]))
     assert edges.tolist() == [0, 10, 20, 30]

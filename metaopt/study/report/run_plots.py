@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from metaopt.core.arrays import Floats, Ints
-from metaopt.core.evaluations import Evaluations
 from metaopt.core.result import Result, TraceRow
 from metaopt.study.report import front_plots, plots
 from metaopt.study.report.plots import Plot, Series, panels
@@ -31,11 +30,11 @@ def run_plots(result: Result) -> Iterator[Plot]:
         draw = partial(plots.progress, result.history, result.evaluations + result.work)
         yield Plot("progress", "The best value so far.", draw)
     if len(trace := result.read_trace()) > 2:
-        caption = "The course of the search: diversity, who found the new best values, and what was adapted."
+        caption = "The course of the search: diversity, the finders of new best values, and adapted parameters."
         yield Plot("trace", caption, partial(course, trace))
-    if result.read_record and _is_plane(result):
+    if (result.read_record or result.read_table) and _is_plane(result):
         caption = "The path of the search. The line joins the best points so far, and the star is the last."
-        yield Plot("path", caption, lambda: path(result.record, -1 if result.direction == "maximize" else 1))
+        yield Plot("path", caption, partial(path, result))
 
 
 def _is_plane(result: Result) -> bool:
@@ -56,12 +55,15 @@ def course(trace: Sequence[TraceRow]) -> Figure:
             groups.setdefault(name.partition("[")[0], {})[name] = values
     shown = list(groups.items())[: 1 + MOST_PARAMETERS]
 
-    figure, grid = panels(len(shown) + bool(counts), min(2, len(shown) + bool(counts)), 1.9)
+    count = len(shown) + bool(counts)
+    across = count if count <= 3 else 2
+    figure, grid = panels(count, across, 2.1)
     for axes in grid:
         fit_linear(axes.xaxis, spent)
+        axes.locator_params("x", nbins=10 // across)
         axes.set_xlim(0, spent[-1])
     if counts:
-        _draw_shares(grid.pop(1), spent, counts)
+        _draw_shares(grid.pop(1), spent, counts, legend_columns=1 if across == 3 else 2)
     for axes, (title, lines) in zip(grid, shown, strict=True):
         for colour, (name, values) in zip(COLOURS, lines.items(), strict=False):
             axes.plot(spent, values, color=colour, label=name.removeprefix(title))
@@ -82,17 +84,17 @@ def shares(spent: Floats, counts: Floats) -> tuple[Floats, Floats]:
     return np.append(0, spent[ends]), found / np.maximum(found.sum(axis=0), 1)
 
 
-def _draw_shares(axes: Axes, spent: Floats, counts: Mapping[str, Floats]) -> None:
+def _draw_shares(axes: Axes, spent: Floats, counts: Mapping[str, Floats], legend_columns: int) -> None:
     edges, table = shares(spent, np.array(list(counts.values())))
     for index, (name, share, top) in enumerate(zip(counts, table, table.cumsum(axis=0), strict=True)):
         colour = COLOURS[index % len(COLOURS)]
         label = f"{short(name, 22)} ({counts[name][-1]:,.0f})"
         axes.bar(edges[:-1], share, np.diff(edges), top - share, align="edge", color=colour, ec="white", label=label)
-    rows = math.ceil(len(counts) / 2)
-    axes.set(ylim=(0, 1.03 + 0.2 * rows), yticks=[0, 0.5, 1], title="Share of the new best values")
+    rows = math.ceil(len(counts) / legend_columns)
+    axes.set(ylim=(0, 1.03 + 0.16 * rows), yticks=[0, 0.5, 1], title="Share of the new best values")
     axes.spines["left"].set_bounds(0, 1)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(loc="upper left", ncols=2, fontsize=7, borderaxespad=0, handlelength=1, columnspacing=1)
+    axes.legend(loc="upper left", ncols=legend_columns, fontsize=7, borderaxespad=0, handlelength=1, columnspacing=1)
 
 
 def best_so_far(costs: Floats) -> Ints:
@@ -101,15 +103,22 @@ def best_so_far(costs: Floats) -> Ints:
     return np.flatnonzero(costs < earlier)
 
 
-def path(record: Evaluations, sign: float) -> Figure:
+def _column(name: str, variables: list[str]) -> str:
+    """In the table of evaluations, a variable keeps its name."""
+    return _column(f"{name}_", variables) if name in variables else name
+
+
+def path(result: Result) -> Figure:
     """Every point of a search in two variables, coloured by its time and by its value."""
-    (x_name, x), (y_name, y) = record.space.by_name(record.values).items()
-    x, y = np.array([x, y], float)
-    is_feasible = (record.scores.violation == 0) & ~record.scores.failed
-    costs = np.where(is_feasible, sign * record.scores.objectives, np.inf)
+    x_name, y_name = variables = list(result.solution or ())
+    table = result.evaluated
+    x, y = table.iloc[:, :2].to_numpy(float).T
+    sign = -1 if result.direction == "maximize" else 1
+    is_feasible = table[_column("feasible", variables)].to_numpy(bool)
+    costs = np.where(is_feasible, sign * table[_column("value", variables)].to_numpy(float), np.inf)
     leaders = best_so_far(costs)
     # A search contracts, so its early points are the ones that can be told apart.
-    rows = np.unique(np.rint(np.linspace(0, 1, MOST_POINTS) ** 2 * (len(x) - 1)).astype(int))
+    rows = np.union1d(np.rint(np.linspace(0, 1, MOST_POINTS) ** 2 * (len(x) - 1)).astype(int), leaders[-1:])
     good = rows[is_feasible[rows]]
     bad = rows[~is_feasible[rows]]
     distinct, ranks = np.unique(costs[good], return_inverse=True)

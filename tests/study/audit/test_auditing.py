@@ -8,16 +8,24 @@ import metaopt
 from metaopt import InputError
 from metaopt.cli.main import main
 from metaopt.config.local_plugins import load_plugin
+from metaopt.study.audit import auditing
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "centre-biased.yaml"
 
 
 def finding(optimizer, check):
     audit = metaopt.audit(optimizer, checks=[check], seconds=1000)
-    assert (audit.seeds, audit.effort) == (20, 1)
+    assert (audit.seeds, audit.effort) == (auditing.ROUNDS, 1)
     return audit.findings[check]
 
 
+@pytest.fixture
+def few_seeds(monkeypatch):
+    """For traits that must be found: with fewer seeds, that is only harder."""
+    monkeypatch.setattr("metaopt.study.audit.auditing.ROUNDS", 7)
+
+
+@pytest.mark.usefixtures("few_seeds")
 def test_the_biased_example_runs_and_is_flagged(tmp_path, capfd):
     assert metaopt.run(EXAMPLE).value < 1e-6
     assert main(["audit", str(EXAMPLE), "--json", "--out", str(tmp_path), "--workers", "1", "--seconds", "1000"]) == 0
@@ -37,6 +45,7 @@ def test_fair_optimizers_are_cleared_of_centre_bias(name):
     assert finding(name, "centre_biased").holds is False
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_a_pull_towards_a_corner_is_flagged():
     load_plugin(EXAMPLE.with_name("centre_pull.py"))
     recipe = {"steps": [{"name": "keep-better", "steps": ["differential", {"name": "pull", "point": 1}]}]}
@@ -44,15 +53,19 @@ def test_a_pull_towards_a_corner_is_flagged():
     assert (result.holds, result.evidence["towards"]) == (True, "a corner")
 
 
-@pytest.mark.parametrize("check", ["structurally_biased", "depends_on_rotation", "beats_random_search"])
+@pytest.mark.parametrize(
+    "check", ["structurally_biased", "depends_on_rotation", "depends_on_label_order", "beats_random_search"]
+)
 def test_random_search_is_impartial_and_does_not_beat_itself(check):
     assert finding("random-search", check).holds is False
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_moves_along_the_axes_depend_on_rotation():
     assert finding({"name": "de", "crossover": 0}, "depends_on_rotation").holds is True
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_a_taste_for_first_labels_is_flagged(plugin):
     load_plugin(Path(plugin))
     recipe = {"steps": [{"name": "keep-better", "steps": ["first-labels"]}]}
@@ -84,6 +97,7 @@ def test_cma_es_does_not_depend_on_rotation():
     ("corner", "where"),
     [([0], "the lower corner"), ([1], "the upper corner"), ([0, 1], "the corner at the lower wall of x0, x2")],
 )
+@pytest.mark.usefixtures("few_seeds")
 def test_a_gain_from_any_corner_is_flagged_and_named(corner, where):
     @metaopt.operator
     def scatter(population, context):
