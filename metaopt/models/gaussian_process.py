@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metaopt.core.arrays import Floats
-from metaopt.models.kernel import Kernel
+from metaopt.models.kernel import LOCAL, WHOLE, Kernel
 
 ROUNDING = 1e-13  # of a column's size; what varies less is constant
 
@@ -20,7 +20,8 @@ class GaussianProcess:
         values: A finite number per point, or a column for each of several outputs. These share one kernel.
         categorical: For each column, whether its numbers are mere labels.
         noisy: Whether to expect noise in the values. Its size is estimated.
-        additive: Whether the kernel has a curve in each single variable, which finds main effects from few points.
+        local: Whether the points close in on `centre`, where the function is smooth. If not, the kernel also has a
+            curve in each single variable, which finds main effects from few points.
         detrend: Whether to take out a least-squares plane first, so that a linear output is predicted exactly.
         centre: The point around which the kernel's polynomial is developed; left out, the mean of the points.
         isotropic: Whether the columns have one unit. If not, each is measured by its own spread.
@@ -40,7 +41,7 @@ class GaussianProcess:
         *,
         categorical: ArrayLike | None = None,
         noisy: bool = False,
-        additive: bool = True,
+        local: bool = False,
         detrend: bool = False,
         centre: ArrayLike | None = None,
         isotropic: bool = False,
@@ -58,7 +59,8 @@ class GaussianProcess:
         self._shape = values.shape[1:]
         residuals = self._standardise(values.reshape(len(points), -1), detrend)
 
-        self._kernel = Kernel(self._features.owners, len(self._features.numeric) * additive, noisy)
+        curves = 0 if local else len(self._features.numeric)
+        self._kernel = Kernel(self._features.owners, curves, noisy, LOCAL if local else WHOLE)
         if start is not None:
             self._kernel.set(start)
         if iterations and residuals.any():
@@ -108,7 +110,7 @@ class GaussianProcess:
     def _standardise(self, values: Floats, detrend: bool) -> Floats:
         """What is left for the kernel to explain, at most 1 in size."""
         count, width = self._points.shape
-        self._level = values.mean(axis=0)
+        self._level = values[(self._points**2).sum(axis=1).argmin()]
         self._plane = np.zeros((width, values.shape[1]))
         if detrend and count > width + 2:
             design = np.column_stack([np.ones(count), self._points])

@@ -11,10 +11,21 @@ from metaopt.core.arrays import Floats, Ints
 
 JITTER = 1e-13  # of the diagonal
 ADDITIVE_LENGTHS = (0.5, 2.0)
-LENGTH_PRIOR = (0.7, 0.5)  # the mean and the standard deviation of a log length
-SHARED_LENGTH_SD = 0.7  # of a factor that all lengths have in common
-WEIGHT_SD = 3.0
 FARTHEST = 7  # standard deviations of its prior that a parameter may go
+
+
+class Prior(NamedTuple):
+    """What is expected of the logarithms of the parameters."""
+
+    length: float
+    length_sd: float  # of each variable's own
+    shared_length_sd: float  # of a factor that all lengths have in common
+    polynomial_sd: float  # of a factor that the polynomial's weights have in common
+
+
+WHOLE = Prior(0.9, 0.4, 0.6, 3)
+# Points that close in on a minimum lie at many scales. A long Matern term is a spline, which suits them all.
+LOCAL = Prior(2.2, 0.2, 0.2, 4)
 
 
 class Weights(NamedTuple):
@@ -30,7 +41,9 @@ class Weights(NamedTuple):
     noise: float
 
 
-USUAL_LOG_WEIGHTS = Weights(0, 0, -1, -1, 0, -4, -2, -16)
+USUAL_LOG_WEIGHTS = Weights(0, 0, -1, -1, 0, -4, -2, -28)
+WEIGHT_SDS = np.array(Weights(2, 2, 2, 2, 2, 3, 3, 4))
+IS_POLYNOMIAL = np.array(Weights(1, 1, 1, 1, 1, 0, 0, 0))
 USUAL_LOG_NOISE = -3.0  # where noise is expected
 
 
@@ -41,25 +54,33 @@ class Kernel:
         owners: For each column of the points, the variable that it belongs to. The points' norms should be about 1.
         curves: The number of leading columns that get a curve of their own.
         noisy: Whether to expect noise.
+        prior: What else to expect.
     """
 
-    def __init__(self, owners: Ints, curves: int, noisy: bool) -> None:
+    def __init__(self, owners: Ints, curves: int, noisy: bool, prior: Prior) -> None:
+        self._prior = prior
         self._owners = owners
         self._curves = curves
         self._usual = np.array(USUAL_LOG_WEIGHTS._replace(noise=USUAL_LOG_NOISE) if noisy else USUAL_LOG_WEIGHTS)
-        self.set(np.zeros(len(self._usual) + 1 + owners.max() + 1))
+        self.set(np.zeros(len(self._usual) + 2 + owners.max() + 1))
 
     def set(self, parameters: Floats) -> None:
         """Take the log weights, the shared log length and each variable's, in standard deviations of their priors."""
         count = len(self._usual)
-        shared = LENGTH_PRIOR[0] + SHARED_LENGTH_SD * parameters[count]
+        shared = self._prior.length + self._prior.shared_length_sd * parameters[count]
         self.parameters = parameters
-        self.weights = Weights(*np.exp(self._usual + WEIGHT_SD * parameters[:count]).tolist())
-        self.lengths = np.exp(shared + LENGTH_PRIOR[1] * parameters[count + 1 :])[self._owners]
+        self.weights = Weights(
+            *np.exp(
+                self._usual
+                + WEIGHT_SDS * parameters[:count]
+                + self._prior.polynomial_sd * parameters[count + 1] * IS_POLYNOMIAL
+            ).tolist()
+        )
+        self.lengths = np.exp(shared + self._prior.length_sd * parameters[count + 2 :])[self._owners]
 
     def between(self, first: Floats, second: Floats) -> Floats:
         """The covariance of each of the `first` points with each of the `second`, without noise."""
-        return self._sum(_Terms(first / self.lengths, second / self.lengths), self._additive(first, second))
+        return self._sum(_Terms(first / self.lengths, second / self.lengths), self.curves(first, second))
 
     def variance(self, points: Floats) -> Floats:
         """The diagonal of `between(points, points)`."""
@@ -85,7 +106,7 @@ class Kernel:
 
     def fit(self, points: Floats, values: Floats, iterations: int) -> None:
         """Move the parameters towards the most probable ones. Each column of `values` has a scale of its own."""
-        additive = self._additive(points, points)
+        additive = self.curves(points, points)
         tried: list[tuple[float, Floats]] = []
 
         def loss(parameters: Floats) -> tuple[float, Floats]:
@@ -129,8 +150,14 @@ class Kernel:
         cross = pull_matern + w.linear * pull + 2 * w.quadratic * pull_gram
         by_length = (2 * pull_matern.sum(axis=1) - 4 * w.bowl * pull_norms) @ squares
         by_length -= 2 * (u * (cross @ u)).sum(axis=0) + 4 * w.squares * pull_squares
-        by_variable = LENGTH_PRIOR[1] * np.bincount(self._owners, by_length)
-        return surprise, np.concatenate([WEIGHT_SD * by_weight, [SHARED_LENGTH_SD * by_length.sum()], by_variable])
+        by_variable = self._prior.length_sd * np.bincount(self._owners, by_length)
+        return surprise, np.concatenate(
+            [
+                WEIGHT_SDS * by_weight,
+                [self._prior.shared_length_sd * by_length.sum(), self._prior.polynomial_sd * by_weight @ IS_POLYNOMIAL],
+                by_variable,
+            ]
+        )
 
     def _sum(self, terms: _Terms, additive: list[Floats]) -> Floats:
         w = self.weights
@@ -140,7 +167,7 @@ class Kernel:
             total += w.short * additive[0] + w.long * additive[1]
         return total
 
-    def _additive(self, first: Floats, second: Floats) -> list[Floats]:
+    def curves(self, first: Floats, second: Floats) -> list[Floats]:
         """For each of two lengths, the mean over the variables of a kernel in one variable."""
         if not (count := self._curves):
             return []

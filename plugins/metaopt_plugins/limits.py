@@ -35,3 +35,18 @@ def tolerance_of(population: Population) -> float:
     bounds = (gaps.cumsum(axis=1) - excess[:, None]) / np.arange(1, gaps.shape[1] + 1)
     rounding = 4 * np.spacing(usable.violation)[:, None]
     return max(float((bounds - rounding).max()), 0.0)
+
+
+def spread(columns: Floats) -> Floats:
+    """For each column, a typical distance from the median that outliers do not sway; 1 for a constant."""
+    if not columns.size:
+        return np.ones(columns.shape[1:])
+    gaps = np.abs(columns - _median(columns))
+    typical = _median(gaps)
+    largest = gaps.max(axis=0)
+    return np.where(typical > 0, typical, np.where(largest > 0, largest, 1))
+
+
+def _median(columns: Floats) -> Floats:
+    middle: Floats = np.sort(columns, axis=0)[len(columns) // 2]  # np.median takes ten times as long
+    return middle

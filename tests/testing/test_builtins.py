@@ -1,6 +1,7 @@
 """The built-ins, under the kit that plugin authors get."""
 
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -22,10 +23,17 @@ NEED_FILES = {
     "surrogate": EXAMPLES / "surrogate-limit.yaml",
     "program": EXAMPLES / "program.yaml",
 }
-MODELS = {"model-search", "screen"}  # slow at these budgets; tests/plugins/models has the same checks for them
+MODELS = {"model-search", "model-first", "screen"}  # too slow here; tests/plugins/models runs the same checks
 OPERATORS = {name: kind for name, kind in catalog.load_all("operator").items() if name not in MODELS}
 WRAPPERS = sorted(name for name, kind in OPERATORS.items() if "steps" in kind.model_fields)
 MOVES = sorted(set(OPERATORS) - set(WRAPPERS))
+
+
+@pytest.fixture(autouse=True, scope="module")
+def auto_without_models():
+    """At these small budgets `auto` would pick the models, and never the recipes that it has for larger ones."""
+    with mock.patch("metaopt_plugins.recipes.scarce.MOST_MODELLED", 0):
+        yield
 
 
 @pytest.mark.parametrize("name", sorted({*catalog.names("recipe"), *OPERATORS} - MODELS))

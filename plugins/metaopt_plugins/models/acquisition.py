@@ -14,8 +14,10 @@ from metaopt_plugins.models.surrogate import Forecast, Surrogate
 type Loss = Callable[[Forecast], Floats]  # lower is more promising
 
 STRICT = 1e3  # the price of breaking a limit, where losses and limits are about 1 in size
-DIFFERENCE = 1e-4  # the step of central differences
-POLISH_STEPS = 15
+SLACK_PRICE = 300
+DIFFERENCE = 3e-3  # the step of central differences
+POLISH_STEPS = 10  # and three per variable
+MARGIN = 2e-6  # the distance from a limit that covers the polish's own tolerance
 
 
 def lower_bound(optimism: float) -> Loss:
@@ -84,7 +86,7 @@ def polish(
     # The last variable is a slack that all limits share, so that the problem always has a solution.
     values, slopes = expand(np.zeros(count + 1))
     units = np.maximum(np.linalg.norm(slopes, axis=1), 1e-3 * np.abs(values) + 1e-12)
-    units[0] = max(units[0], np.abs(axes).max() * 0.1)
+    units[0] = max(np.linalg.norm(slopes[0]), 1e-14) / 3 if ball else max(units[0], 0.1)
     limits = len(values) - 1
     reach = 2 * np.linalg.norm(axes, axis=0) if ball else np.where(axes.any(axis=0), np.inf, 0)
     low = np.flatnonzero(start < reach)
@@ -93,12 +95,12 @@ def polish(
     wall_slopes = np.vstack([axes.T[low], -axes.T[high]]) / size
     wall_gaps = np.concatenate([start[low], 1 - start[high]]) / size
     jacobian = np.zeros((limits + len(wall_gaps) + bool(ball), count + 1))
-    jacobian[:limits, -1] = 1 / STRICT
+    jacobian[:limits, -1] = 1
     jacobian[limits : limits + len(wall_gaps), :-1] = wall_slopes
 
     def margins(v: Floats) -> Floats:
         inside = [1 - ((ball[0] + v[:-1] @ ball[1]) ** 2).sum()] if ball else []
-        return np.concatenate([v[-1] / STRICT - expand(v)[0][1:] / units[1:], wall_gaps + wall_slopes @ v[:-1], inside])
+        return np.concatenate([v[-1] - MARGIN - expand(v)[0][1:] / units[1:], wall_gaps + wall_slopes @ v[:-1], inside])
 
     def margin_slopes(v: Floats) -> Floats:
         jacobian[:limits, :-1] = -expand(v)[1][1:] / units[1:, None]
@@ -106,20 +108,26 @@ def polish(
             jacobian[-1, :-1] = -2 * ball[1] @ (ball[0] + v[:-1] @ ball[1])
         return jacobian
 
-    first = np.append(np.zeros(count), STRICT * (values[1:] / units[1:]).max(initial=0))
+    first = np.append(np.zeros(count), (values[1:] / units[1:] + MARGIN).max(initial=0))
     known[first.tobytes()] = values, slopes
     path = [first]
+
+    def follow(v: Floats) -> None:
+        path.append(v)
+        if len(known) > POLISH_STEPS + 3 * count:
+            raise StopIteration
+
     multipliers = np.zeros(limits)
     with suppress(StopIteration):
         result = minimize(
-            lambda v: (expand(v)[0][0] - values[0]) / units[0] + v[-1],
+            lambda v: (expand(v)[0][0] - values[0]) / units[0] + SLACK_PRICE * v[-1],
             first,
-            jac=lambda v: np.append(expand(v)[1][0] / units[0], 1),
+            jac=lambda v: np.append(expand(v)[1][0] / units[0], SLACK_PRICE),
             method="SLSQP",
             bounds=[(None, None)] * count + [(0, None)],
             constraints={"type": "ineq", "fun": margins, "jac": margin_slopes},
-            options={"ftol": 1e-9 if ball else 1e-4, "maxiter": POLISH_STEPS},
-            callback=path.append,
+            options={"ftol": 1e-6 if ball else 1e-3, "maxiter": 100},
+            callback=follow,
         )
         path.append(result.x)
         multipliers = np.nan_to_num(result.multipliers[:limits]) * units[0] / units[1:]

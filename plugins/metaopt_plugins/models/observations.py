@@ -3,7 +3,7 @@
 import numpy as np
 
 from metaopt import Context, Floats, Ints
-from metaopt_plugins.limits import limits_of, room_of, tolerance_of
+from metaopt_plugins.limits import limits_of, room_of, spread, tolerance_of
 
 LATEST = 1000  # evaluations that are read, which bounds the time
 HUGE = 1e100  # beyond, a number is as good as a failure
@@ -44,6 +44,15 @@ class Observations:
             return genes
         return np.where(context.space.real, genes, context.encode(context.decode(genes)))
 
+    def preconditions(self, genes: Floats) -> Floats:
+        """The problem's cheap checks of these points, a column each, which holds where it is at most 0."""
+        columns = (
+            self._context.problem.check_preconditions(self._context.decode(genes.clip(0, 1))) if len(genes) else None
+        )
+        if columns is None:
+            return genes[:, :0]
+        return np.nan_to_num(np.reshape(columns, (len(genes), -1)), nan=HUGE).clip(-HUGE, HUGE)
+
     def usual_penalty(self) -> Floats:
         """For each limit, a price of breaking it that is high against the spread of the costs."""
         return 10 * spread(self.cost[self.usable, :1]) / spread(self.limits[self.usable])
@@ -64,18 +73,3 @@ class Observations:
         for row in np.flatnonzero(is_near.sum(axis=1) > 1):
             is_kept[row] = not (is_near[row, :row] & is_kept[:row]).any()
         return order[is_kept][:count]
-
-
-def spread(columns: Floats) -> Floats:
-    """For each column, a typical distance from the median that outliers do not sway; 1 for a constant."""
-    if not columns.size:
-        return np.ones(columns.shape[1:])
-    gaps = np.abs(columns - _median(columns))
-    typical = _median(gaps)
-    largest = gaps.max(axis=0)
-    return np.where(typical > 0, typical, np.where(largest > 0, largest, 1))
-
-
-def _median(columns: Floats) -> Floats:
-    middle: Floats = np.sort(columns, axis=0)[len(columns) // 2]  # np.median takes ten times as long
-    return middle

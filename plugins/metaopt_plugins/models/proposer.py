@@ -1,8 +1,5 @@
 """The choice of the next points, from the record alone."""
 
-from dataclasses import dataclass, field
-from typing import Any
-
 import numpy as np
 
 from metaopt import Context, Floats, Ints, Population
@@ -15,53 +12,41 @@ from metaopt_plugins.models.acquisition import (
     lower_bound,
     polish,
 )
+from metaopt_plugins.models.cache import Cache
 from metaopt_plugins.models.observations import Observations
 from metaopt_plugins.models.region import Region, trust_region
 from metaopt_plugins.models.surrogate import Frame, Surrogate
 
 MOST_POINTS = 100  # in a model, or 3 per variable if that is more
 CANDIDATES = 300
-OPTIMISM = 0.5
+OPTIMISM = 1
+EARLY = 1
 CAUTION = 0.3
-METRIC_RATE = 0.3
+METRIC_RATE = 0.1
 MOST_CONDITION = 1e3
 PENALTY_DECAY = 0.9
 REHEARSALS = 3
 GLOBAL_EVERY = 3
 
 
-@dataclass
-class Cache:
-    """What earlier proposals have worked out. Without it, a proposal takes longer."""
-
-    parameters: dict[str, Any] = field(default_factory=dict)  # of the kernels
-    curvature: Floats | None = None  # of the objective in the numeric genes, with determinant 1
-    penalty: Floats | None = None  # for each limit
-
-
 class Proposer:
-    """Proposes points for one state of the record.
+    """Proposes points for one state of the record."""
 
-    Args:
-        opening: The number of evaluations before the first trust region.
-        count: How many points will be asked for.
-    """
-
-    def __init__(self, context: Context, opening: int, count: int) -> None:
+    def __init__(self, context: Context) -> None:
         self.context = context
         self.space = context.space
         self.seen = Observations(context)
         self.cache = context.state_as(Cache)
-        self.opening = opening
-        self.count = count
         self.numeric = np.flatnonzero(~self.space.categorical)
         self.most_points = max(MOST_POINTS, 3 * self.space.dimension)
         self.is_noisy = context.problem.repeats > 1
         self.pending = self.seen.snapped(context.under_way)
         self.whole: Surrogate | None = None
 
-    def propose(self) -> Floats:
-        """The genes of up to `count` new points."""
+    def propose(self, count: int, opening: int) -> Floats:
+        """The genes of up to `count` new points. The first trust region begins after `opening` evaluations."""
+        self.opening = opening
+        self.count = count
         already = len(self.pending)
         region = self._region()
         if region and self.cache.curvature is None:
@@ -129,7 +114,7 @@ class Proposer:
         to_ball = model.frame.metric / region.radius
         axes = np.linalg.inv(to_ball)[self.numeric]
         is_first = not len(self.pending)
-        loss = lower_bound(OPTIMISM) if is_first else expected_improvement(self._target(model, region.centre))
+        loss = lower_bound(OPTIMISM) if is_first else expected_improvement(self._target(model, centre))
 
         directions = rng.standard_normal((CANDIDATES // 5, len(axes)))
         directions *= rng.random((len(directions), 1)) / np.linalg.norm(directions, axis=1, keepdims=True)
@@ -154,7 +139,7 @@ class Proposer:
         n = len(axes)
         if cache.curvature is None:
             cache.curvature = np.eye(n)
-        if seen.usable.sum() < (n + 1) * (n + 2) // 2 or (n + 1) * (n + 2) // 2 > self.most_points:
+        if not EARLY and (seen.usable.sum() < (n + 1) * (n + 2) // 2 or (n + 1) * (n + 2) // 2 > self.most_points):
             return
         step = 0.03 * axes
         first, second = np.triu_indices(n)
@@ -195,10 +180,31 @@ class Proposer:
         order = self.seen.population.order()
         return order[np.argsort(~self.seen.usable[order], kind="stable")]
 
-    def by_prediction(self, population: Population) -> Ints:
-        """The rows of `population`, from the best prediction to the worst."""
-        forecast = self.global_model().forecast(self.seen.snapped(population.genes))
-        return np.lexsort((forecast.cost[:, 0], breach(forecast)))
+    def most_trusted(self, count: int) -> Population:
+        """The evaluated points with the best predictions."""
+        rows = np.flatnonzero(self.seen.usable)
+        if len(rows) > 1:
+            forecast = self.global_model().forecast(self.seen.genes[rows])
+            rows = rows[np.lexsort((forecast.cost[:, 0], breach(forecast)))]
+        return self.seen.population[rows[:count]]
+
+    def by_promise(self, genes: Floats) -> Ints:
+        """The rows of `genes`, the most promising first, and those that have been evaluated last."""
+        if self.seen.usable.sum() < 2:
+            return np.arange(len(genes))
+        genes = self.seen.snapped(genes)
+        order = self.order()
+        best = order[: self.most_points]
+        latest = np.arange(len(self.seen))[-self.most_points // 4 :]
+        rows = np.union1d(best[: -len(latest)] if len(order) > len(best) else best, latest)
+        model = Surrogate(self.seen, rows, Frame(self.seen.genes[order[0]]), self.context, 0, self.cache.parameters)
+        model.assume(self.pending[: self.most_points])
+        loss = lower_bound(OPTIMISM)
+        if self.context.problem.objectives > 1:
+            loss = front_improvement(self._front(model, best[self.seen.usable[best]]), OPTIMISM)
+        forecast = model.forecast(genes)
+        tried = {row.tobytes() for row in self.seen.genes}
+        return np.lexsort((loss(forecast), breach(forecast), [row.tobytes() in tried for row in genes]))
 
     def _global_step(self) -> Floats:
         """The most promising new point in the whole box, if there is one."""
@@ -211,14 +217,12 @@ class Proposer:
         leaders = leaders[seen.usable[leaders]]
         if self.context.problem.objectives > 1:
             loss = front_improvement(self._front(model, leaders), OPTIMISM)
-            parents = leaders[: max(5, len(leaders) // 3)]
+            parents = seen.genes[leaders[: max(5, len(leaders) // 3)]]
         else:
-            if self.is_noisy:
-                leaders = leaders[self.by_prediction(seen.population[leaders])]
-            loss = expected_improvement(self._target(model, leaders[0]))
-            parents = leaders[:5]
+            parents = seen.snapped(self.most_trusted(5).genes) if self.is_noisy else seen.genes[leaders[:5]]
+            loss = expected_improvement(self._target(model, parents[0]))
 
-        candidates = np.vstack([uniform[: CANDIDATES // 2], self._near(seen.genes[parents], CANDIDATES // 2)])
+        candidates = np.vstack([uniform[: CANDIDATES // 2], self._near(parents, CANDIDATES // 2)])
         candidates = self._ranked(model, loss, candidates, price=10)
         if self.space.discrete.any() or self.context.problem.objectives > 1:
             candidates = np.vstack([candidates[:20], self._near(candidates[:3], CANDIDATES // 3)])
@@ -230,9 +234,9 @@ class Proposer:
         choice = self._best_new(model, loss, best, candidates[:20])
         return choice if len(choice) else self._farthest(uniform)
 
-    def _target(self, model: Surrogate, row: int) -> float:
-        """The cost to improve on: that of a row, or of a pending point that is predicted to be better."""
-        forecast = model.forecast(np.vstack([self.seen.genes[row], self.pending]))
+    def _target(self, model: Surrogate, genes: Floats) -> float:
+        """The cost to improve on: that of a point, or of a pending point that is predicted to be better."""
+        forecast = model.forecast(np.vstack([genes, self.pending]))
         return float(forecast.cost[breach(forecast) <= breach(forecast)[0] + 1e-6, 0].min())
 
     def _front(self, model: Surrogate, leaders: Ints) -> Floats:
@@ -266,8 +270,9 @@ class Proposer:
 
     def _best_new(self, model: Surrogate, loss: Loss, polished: Floats, candidates: Floats) -> Floats:
         """The polished point or a better candidate, as one row; none if all have been tried."""
-        for genes in self._ranked(model, loss, np.vstack([polished, candidates]), STRICT):
-            tried = self.pending if self.is_noisy else np.vstack([self.seen.genes, self.pending])
+        tried = self.pending if self.is_noisy else np.vstack([self.seen.genes, self.pending])
+        ranked = self._ranked(model, loss, np.vstack([polished, candidates]), STRICT)
+        for genes in ranked[(self.seen.preconditions(ranked) <= 0).all(axis=1)]:
             if np.abs(tried - genes).max(axis=1).min(initial=1) > 1e-15:
                 return np.asarray(genes[None])
         return candidates[:0]
@@ -276,7 +281,8 @@ class Proposer:
         """The candidate that is farthest from all that has been tried."""
         tried = np.vstack([self.seen.genes, self.pending])
         squared = (candidates**2).sum(axis=1)[:, None] + (tried**2).sum(axis=1) - 2 * candidates @ tried.T
-        return candidates[[squared.min(axis=1, initial=np.inf).argmax()]]
+        excess = np.maximum(self.seen.preconditions(candidates), 0).sum(axis=1)
+        return candidates[np.lexsort((-squared.min(axis=1, initial=np.inf), excess))[:1]]
 
 
 def _unit_volume(matrix: Floats) -> Floats:

@@ -7,11 +7,12 @@ import numpy as np
 
 from metaopt import Context, Floats, Ints
 from metaopt.models import GaussianProcess
-from metaopt_plugins.models.observations import Observations, spread
+from metaopt_plugins.limits import spread
+from metaopt_plugins.models.observations import Observations
 
 COLD_ITERATIONS = 20
 WARM_ITERATIONS = 6
-OUTLIER = 10  # typical distances from the best value, beyond which values are compressed
+OUTLIER = 1e4  # typical distances from the best value, beyond which values are compressed
 RISK = 0.3  # the highest accepted chance of a failure
 
 
@@ -46,6 +47,7 @@ class Surrogate:
         self, seen: Observations, rows: Ints, frame: Frame, context: Context, caution: float, parameters: dict[str, Any]
     ) -> None:
         self.frame = frame
+        self._seen = seen
         self._context = context
         self._caution = caution
         self._parameters = parameters
@@ -70,6 +72,7 @@ class Surrogate:
             scaled = _compressed(limits / self.limit_units)
             self._limits = self._fit("limits", genes, scaled, noisy=is_noisy, detrend=not is_noisy)
 
+        self._precondition_units = _typical(np.abs(seen.preconditions(genes)))
         self._failures = None
         if len(usable) < len(rows):
             self._failures = self._fit("failures", seen.genes[rows], np.where(seen.usable[rows], 0.0, 1.0), noisy=True)
@@ -93,16 +96,18 @@ class Surrogate:
             limits = mean + np.minimum(self._caution * sd + 1e-9, self._room)
         if self._failures:
             limits = np.column_stack([limits, self._failures.predict(points)[0] - RISK])
+        if self._precondition_units.size:
+            limits = np.hstack([limits, _compressed(self._seen.preconditions(genes) / self._precondition_units)])
         return Forecast(cost, doubt, limits)
 
     def _fit(self, name: str, genes: Floats, values: Floats, **options: bool) -> GaussianProcess:
         name = f"{'local' if self._is_local else 'global'} {name}"
-        start = self._parameters.get(name)
+        start = self._parameters.get(name) if WARM_ITERATIONS else None
         process = GaussianProcess(
             self.frame.of(genes),
             values,
             categorical=self._context.space.categorical,
-            additive=not self._is_local,
+            local=self._is_local,
             centre=np.zeros(genes.shape[1]),
             isotropic=True,
             start=start,

@@ -13,6 +13,7 @@ from metaopt_plugins.moves.differential import Shade
 from metaopt_plugins.moves.genetic import Mutation, Tournament
 from metaopt_plugins.moves.quasi_newton import QuasiNewton
 from metaopt_plugins.recipes.classic import CMA_ES, GA, NSGA2
+from metaopt_plugins.recipes.scarce import for_constraints, with_models
 from metaopt_plugins.selection.elite import Elite
 from metaopt_plugins.selection.noise import ReEvaluate
 from metaopt_plugins.selection.survival import KeepBest, KeepBetter
@@ -45,21 +46,6 @@ FOR_MIXED = Recipe(
         Shrink(final=8),
     ],
 )
-FOR_CONSTRAINTS = Recipe(
-    name="shade-cma",
-    about="self-adapting differential evolution under an epsilon level, then CMA-ES, since there are constraints.",
-    population=_SHADE_SIZE,
-    start=[LatinHypercube()],
-    steps=[
-        Phases(
-            shares=(0.7, 0.3),
-            steps=[
-                Sequence(steps=[KeepBetter(relax=0.6, steps=[Shade()]), Shrink()]),
-                Restart(steps=[Cma(spread=0.02)]),
-            ],
-        )
-    ],
-)
 FOR_NOISY_REALS = Recipe(
     name="large-cma",
     about="CMA-ES with a large population, which averages the noise out.",
@@ -80,7 +66,7 @@ class Auto(Optimizer):
     population: int | None = Field(None, ge=1, description="Left out, the picked recipe's own.")
 
     def recipe(self, problem: Problem, budget: Budget) -> Recipe:
-        picked = pick(problem, budget)
+        picked = with_models(pick(problem, budget), problem, budget)
         if self.population:
             picked = picked.replace(population=self.population)
         return picked.recipe(problem, budget)
@@ -105,7 +91,7 @@ def pick(problem: Problem, budget: Budget) -> Recipe:
         return CMA_ES
     if space.real.all():
         per_variable = (budget.evaluations or 10**9) / max(space.dimension, 1)
-        return FOR_CONSTRAINTS if problem.constrained else real_chain(per_variable)
+        return for_constraints(problem, budget) if problem.constrained else real_chain(per_variable)
     if (space.real | space.ordered).any():
         return FOR_MIXED
     return FOR_LABELS if space.categorical.any() else FOR_PERMUTATIONS

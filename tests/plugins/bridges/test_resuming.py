@@ -27,9 +27,10 @@ print(json.dumps([calls, found.value]))
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
-@pytest.mark.parametrize("optimizer", ["scipy:SLSQP", "optuna:TPE"])
+@pytest.mark.parametrize("optimizer", ["scipy:SLSQP", "optuna:TPE", "model-search", "sqp"])
 def test_a_killed_run_goes_on_along_its_path_and_repeats_no_call_but_the_last_few(optimizer, tmp_path):
-    pytest.importorskip(optimizer.partition(":")[0])
+    if optimizer.startswith("optuna"):
+        pytest.importorskip("optuna")
 
     def run(folder, last_call=-1):
         command = [sys.executable, "-c", SCRIPT, optimizer, tmp_path / folder, str(last_call)]
