@@ -99,7 +99,7 @@ class Toulbar2(FactoredOperator):
         states = workspace.project(context.best)[0]
         is_feasible = _cost(workspace.graph, states) < math.inf
         upper_bound = _cost(graph, states) if is_feasible else workspace.state.worst + workspace.state.unit
-        is_last = seconds < 3 * GROWTH * turns.last_seconds  # no time would be left for a longer one
+        is_last = seconds < 2 * GROWTH**2 * turns.last_seconds  # two more turns might not both end in time
         backtracks = int(min(MOST_BACKTRACKS if is_last else turns.backtracks, affordable))
         started = context.seconds
         spent = context.spent

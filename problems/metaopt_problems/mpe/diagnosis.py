@@ -15,6 +15,7 @@ from metaopt_problems.mpe.question import Question
 BLOCK_CELLS = 2_000_000  # of one pass over a batch
 FEW_CANDIDATES = 20  # where a block holds fewer, a time limit is checked inside a batch
 USUAL_CELLS = 500_000_000  # of a search without a budget: some seconds
+FROM_EXPLANATION = 0.8  # the share of a start's states
 UNDERFLOW = 400  # a cost by which a weight vanishes beside another
 
 
@@ -73,6 +74,14 @@ class SummedPerCandidate(Question):
         self._block = max(2, BLOCK_CELLS // cells)
         self.rowwise = self._block < FEW_CANDIDATES
         self.suggested_budget = Budget(evaluations=min(1000 * max(1, self.space.dimension), USUAL_CELLS // cells + 100))
+
+    def plausible_states(self, posteriors: list[Floats]) -> list[Floats]:
+        """Mostly the state in the most probable explanation, since independent draws seldom fit together."""
+        states = Inference(self.network).explanation(self.evidence, self.reported)
+        return [
+            FROM_EXPLANATION * (np.arange(len(posterior)) == state) + (1 - FROM_EXPLANATION) * posterior
+            for posterior, state in zip(posteriors, states, strict=True)
+        ]
 
     def evaluate(self, values: Values) -> tuple[Floats, Floats]:
         starts = range(0, len(values), self._block)

@@ -6,7 +6,7 @@ from time import perf_counter
 
 import numpy as np
 
-from metaopt import Floats
+from metaopt import Floats, Ints
 from metaopt.factors import Domains, Elimination, FactorGraph, Plan, Summation, plan
 from metaopt_problems.mpe.evidence import Evidence, likelihoods, observed_states
 from metaopt_problems.mpe.network import Network
@@ -40,10 +40,11 @@ class Inference:
         graph, _ = self.conditioned(evidence, ())
         return -Summation(graph, self.plan(graph), self._tick).cost
 
-    def posteriors(self, evidence: Evidence, variables: Sequence[int]) -> list[Floats]:
-        """The probability of each state of each variable, given evidence that is possible."""
+    def posteriors(self, evidence: Evidence, variables: Sequence[int]) -> tuple[list[Floats], float]:
+        """The probability of each state of each variable given the evidence, and the `log10_probability` of that."""
         graph, domains = self.conditioned(evidence, variables)
-        marginals = Summation(graph, self.plan(graph), self._tick, with_marginals=True).marginals()
+        summed = Summation(graph, self.plan(graph), self._tick, with_marginals=True)
+        marginals = summed.marginals()
         posteriors = []
         for variable in variables:
             is_allowed = domains.allowed[domains.state_starts[variable] : domains.state_starts[variable + 1]]
@@ -51,7 +52,13 @@ class Inference:
             if variable in marginals:
                 posterior[is_allowed] = marginals[variable][:, 0] / (marginals[variable].sum() or 1)
             posteriors.append(posterior)
-        return posteriors
+        return posteriors, -summed.cost
+
+    def explanation(self, evidence: Evidence, variables: Sequence[int]) -> Ints:
+        """The states of some variables in the most probable explanation of possible evidence by their ancestors."""
+        graph, domains = self.conditioned(evidence, variables)
+        states = next(Elimination(graph, self.plan(graph), self._tick).best())
+        return domains.widen(states)[list(variables)]
 
     def conditioned(
         self, evidence: Evidence, wanted: Collection[int], spared: Collection[int] = ()

@@ -54,14 +54,18 @@ class Question(Problem):
         self._sequel = sequel
 
     def prior(self, space: Space) -> Coding | None:
-        """Each variable by its own posterior."""
+        """Each variable by itself, from its `plausible_states`."""
         self._infer(Inference(self.network))
         if self._posteriors is None:
             return None
         sizes = [len(posterior) for posterior in self._posteriors]
-        weights = np.concatenate(self._posteriors)
+        weights = np.concatenate(self.plausible_states(self._posteriors))
         layout = FactorGraph.of(sizes, [[variable] for variable in range(len(sizes))], [np.zeros(len(weights))])
         return AncestralPrior(layout, weights, np.zeros(len(sizes), np.intp), space)
+
+    def plausible_states(self, posteriors: list[Floats]) -> list[Floats]:
+        """For each variable, the chances with which a start draws its states."""
+        return posteriors
 
     def plain_bound(self) -> float:
         """A value that no candidate passes, known without a search: none is likelier than any one of its states."""
@@ -94,11 +98,14 @@ class Question(Problem):
         """Find the probability of the evidence and the posteriors, once for all the runs of a study."""
         if self._is_inferred:
             return
+        is_wanted = self._with_posteriors and (self.query or len(self.reported) <= MOST_POSTERIORS)
         with suppress(Intractable):
-            self._log10_evidence = inference.log10_probability(self.evidence)
-            is_wanted = self._with_posteriors and (self.query or len(self.reported) <= MOST_POSTERIORS)
-            if is_wanted and self._log10_evidence > -math.inf:
-                self._posteriors = inference.posteriors(self.evidence, self.reported)
+            if self.network.is_normalised or not is_wanted:  # a smaller sum, which may fit where the other does not
+                self._log10_evidence = inference.log10_probability(self.evidence)
+            if is_wanted:
+                posteriors, total = inference.posteriors(self.evidence, self.reported)
+                self._posteriors = posteriors if total > -math.inf else None
+                self._log10_evidence = total if self._log10_evidence is None else self._log10_evidence
         self._is_inferred = self._posteriors is not None or inference.deadline == math.inf
 
     def _add_bound(self, result: Result, value: float) -> None:

@@ -140,15 +140,20 @@ def test_a_query_that_no_sum_fits_is_refused():
 
 
 def test_the_terminal_and_the_report_point_out_an_unlikely_state(tmp_path, capfd):
-    (config := tmp_path / "run.yaml").write_text("problem: {name: mpe, network: alarm, evidence: {EXPCO2: ZERO}}")
+    (config := tmp_path / "run.yaml").write_text("problem: {name: mpe, network: asia, evidence: {xray: yes}}")
     assert main(["run", str(config), "--out", str(tmp_path / "run")]) == 0
     first = capfd.readouterr().out
     assert main(["resume", str(tmp_path / "run")]) == main(["report", str(tmp_path / "run")]) == 0
-    assert ["DISCONNECT", "TRUE", "posterior", "0.165"] in [line.split() for line in first.splitlines()]
+    assert ["lung", "yes", "posterior", "0.489"] in [line.split() for line in first.splitlines()]
     page = (tmp_path / "run" / "report.html").read_text()
     for text in (first, capfd.readouterr().out, page):
-        assert "DISCONNECT = TRUE is unlikely by itself: its posterior is 0.165" in text
+        assert "lung = yes is unlikely by itself: its posterior is 0.489, and that of no is 0.511" in text
     assert "The posterior of each variable" in page
+
+
+def test_a_diagnosis_may_contradict_the_explanation():
+    explanation = solve(evidence={"EXPCO2": "ZERO"})
+    assert explanation.solution["DISCONNECT"] == "TRUE" and explanation.details["unlikely"][0] == "DISCONNECT"
     diagnosis = solve(evidence={"EXPCO2": "ZERO"}, query="disconnect")
     assert diagnosis.solution == {"DISCONNECT": "FALSE"} and not diagnosis.details["unlikely"]
     assert "The posterior of DISCONNECT: FALSE 0.835, TRUE 0.165." in diagnosis.notes

@@ -96,6 +96,12 @@ WEIGHTS = [float(word) for _, table in FAMILIES.values() for word in table.split
 SCOPES = [[0], [0, 1], [0, 2], [1, 2, 3]]
 
 
+def parse(text):
+    """Like `load`, without the disk, for the tests that read thousands of texts."""
+    with files.located(Path("net.txt")):
+        return files.parse(text.encode())
+
+
 def load(tmp_path, content):
     (path := tmp_path / "net.txt").write_bytes(content.encode() if isinstance(content, str) else content)
     return load_network(path)
@@ -227,6 +233,12 @@ def test_absurd_sizes_are_refused_before_allocating(tmp_path, content):
     assert peak < 2_000_000
 
 
+@pytest.mark.parametrize("start", ["bnet n {", "net n {", "net {", "network n {"])
+def test_a_quotation_that_never_ends_is_refused_in_one_pass(tmp_path, start):
+    with pytest.raises(InputError, match=":2: a quotation mark is never closed"):
+        load(tmp_path, f"{start}\n" + '"\\' * 300_000)  # in quadratic time, this takes a quarter of an hour
+
+
 def test_the_limits_on_file_and_unpacked_size(tmp_path):
     with (path := tmp_path / "huge.bif").open("wb") as file:
         file.truncate(files.MAX_BYTES + 1)
@@ -335,6 +347,13 @@ def test_neticas_levels_name_its_states_and_its_findings_are_pointed_out(tmp_pat
     assert network.states == [("0 to 2", "2 to 9")] and "findings saved in the file" in network.notes[0]
 
 
+def test_neticas_states_may_be_only_counted(tmp_path):
+    text = "bnet n { node A { discrete = TRUE; numstates = 2; probs = (0.4, 0.6); }; };"
+    assert load(tmp_path, text).states == [("#0", "#1")]
+    with pytest.raises(InputError, match="A has no states"):
+        load(tmp_path, text.replace("2", "999999999"))
+
+
 def mutated(text, rng):
     words = re.findall(r"\s+|[\w.]+|.", text)
     for _ in range(rng.choice([1, 1, 2, 4])):
@@ -345,11 +364,11 @@ def mutated(text, rng):
 
 
 @pytest.mark.parametrize("kind", ["bif", "javabayes", "hugin", "uai", "xmlbif", "xdsl", "dsl", "dne", *SHORT])
-def test_fuzzed_files_give_a_sound_network_or_one_clear_line(tmp_path, kind):
+def test_fuzzed_files_give_a_sound_network_or_one_clear_line(kind):
     rng, text, outcomes = random.Random(kind), (SAMPLES | SHORT)[kind], set()
     for content in [mutated(text, rng) for _ in range(700)]:
         try:
-            network = load(tmp_path, content)
+            network = parse(content)
         except InputError as error:
             assert re.fullmatch(r".*net\.txt(:\d+)?: .+", str(error)), content
             outcomes.add("refused")
@@ -363,11 +382,11 @@ def test_fuzzed_files_give_a_sound_network_or_one_clear_line(tmp_path, kind):
 
 
 @pytest.mark.parametrize("kind", ["bif", "javabayes", "hugin", "xmlbif", "xdsl", "dsl", "dne"])
-def test_no_truncation_passes(tmp_path, kind):
+def test_no_truncation_passes(kind):
     text = SAMPLES[kind].rstrip("; \n")
     for length in range(len(text)):
         with pytest.raises(InputError):
-            load(tmp_path, text[:length])
+            parse(text[:length])
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from hypothesis import given
 import metaopt
 from metaopt import Budget, InputError, Search
 from metaopt_problems.mpe import Explanation, load_network, to_pgmpy
+from metaopt_problems.mpe.evidence import named_evidence
 from metaopt_problems.mpe.files import STANDARD
 from metaopt_problems.mpe.spec import Mpe
 from tests.networks import brute_force, ising_grid, small_problems, weights_at
@@ -150,7 +151,8 @@ def test_the_known_optima_are_proved(data):
     for case in json.loads((data / "networks" / "optima.json").read_text()):
         name = case["network"]
         networks[name] = networks.get(name) or load_network(name)
-        result = solve(networks[name], evidence=case["evidence"])
+        evidence = named_evidence(networks[name], case["evidence"])
+        result = Search(Explanation(networks[name], evidence, with_posteriors=False), seed=0).run()
         assert result.details["proved_optimal"] and result.value == pytest.approx(case["log10p"], abs=1e-9), case
 
 

@@ -8,7 +8,7 @@ from metaopt_problems.mpe.formats.builder import MOST_QUOTED
 from metaopt_problems.mpe.network import Fault
 
 MARK = "\0"
-QUOTED = r'"(?:[^"\\]|\\.)*+"'
+QUOTED = r'"(?:[^"\\]|\\.)*+(?:"|(?P<unclosed>))'  # one that failed would be tried again from each later mark
 C_COMMENT = r"//(?<!://)[^\n]*|/\*.*?(?:\*/|\Z)"  # but no URL
 BOUND = r"[-+]?+(?:[0-9.]++(?:[eE][-+]?[0-9]++)?+|[iI]nf)"
 AGRUM_INTERVAL = rf"\({BOUND};{BOUND}[\[\])]|\[{BOUND};{BOUND}[\[\])]"  # as in [0;10[
@@ -36,11 +36,11 @@ class Source:
         self._strings: list[str] = []
         pattern = "|".join(filter(None, (QUOTED, comment, interval)))
         self.text = re.sub(pattern, self._set_aside, text, flags=re.DOTALL)
-        if '"' in self.text:
-            line = self.text.count("\n", 0, self.text.index('"')) + 1
-            raise Fault("a quotation mark is never closed; is the file cut short?", line)
 
     def _set_aside(self, match: re.Match[str]) -> str:
+        if match["unclosed"] is not None:
+            line = match.string.count("\n", 0, match.start()) + 1
+            raise Fault("a quotation mark is never closed; is the file cut short?", line)
         found = match[0]
         line_ends = "\n" * found.count("\n")
         if found.startswith('"'):

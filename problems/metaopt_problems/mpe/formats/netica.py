@@ -46,7 +46,16 @@ def _states(node: Section) -> list[str]:
     for labels in (node.words("states"), node.words("statetitles")):
         if labels and all(labels):
             return labels
-    return [f"{low} to {high}" for low, high in pairwise(levels)] if _is_continuous(node) else levels
+    if _is_continuous(node):
+        return [f"{low} to {high}" for low, high in pairwise(levels)]
+    return levels or _numbered_states(node)
+
+
+def _numbered_states(node: Section) -> list[str]:
+    """The states of a node that only counts them. Its own table must have room for them."""
+    count = node.word("numstates")
+    is_plausible = count.isascii() and count.isdecimal() and len(count) < 10 and int(count) <= len(node.words("probs"))
+    return [f"#{number}" for number in range(int(count))] if is_plausible else []
 
 
 def _outcomes(node: Section) -> list[str]:
