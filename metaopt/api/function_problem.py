@@ -81,8 +81,11 @@ class FunctionProblem(Problem):
         self._call(self.checks, values, returned)
         return self._columns(self.checks, returned, len(values))
 
-    def evaluate(self, values: Values) -> Scores:
+    def evaluate(self, values: Values) -> Scores | Floats:
         """Call the function and then its constraints: for each candidate in turn, or once for all if vectorised."""
+        if not (self.rowwise or self.constrained or self.output_goals):
+            numbers = self.function(self.arguments(values))
+            return numbers if type(numbers) is np.ndarray else self._numbers(self.function, [numbers], as_numbers)
         functions = [self._outputs if self.output_goals else self.function, *self.constraints, *self.equalities]
         returned: list[list[Any]] = [[] for _ in functions]
         try:
@@ -156,7 +159,7 @@ class FunctionProblem(Problem):
             )
         returned = entries if self.rowwise else entries[0]
         try:
-            if any(entry is None for entry in entries):
+            if type(None) in set(map(type, entries)):
                 raise TypeError("it returned None")
             return np.column_stack(list(map(read, returned))) if isinstance(returned, tuple) else read(returned)
         except InputError:

@@ -1,6 +1,7 @@
 """The array types that pass between the core and its plugins, and quick forms of calls made in every generation."""
 
-from functools import cache
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,3 +26,11 @@ def rows_differ(first: Floats, second: Floats) -> Bools:
 @cache
 def _row_type(width: int) -> np.dtype[np.void]:
     return np.dtype((np.void, 8 * width))
+
+
+@lru_cache(maxsize=256)
+def zeros(count: int, kind: type) -> NDArray[Any]:
+    """A read-only array that all callers share, so that `is` tells at once that two columns are the same."""
+    array: NDArray[Any] = np.zeros(count, kind)
+    array.setflags(write=False)
+    return array

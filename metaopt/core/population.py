@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from metaopt.core.arrays import Bools, Floats, Ints, least, rows_differ
+from metaopt.core.arrays import Bools, Floats, Ints, least, rows_differ, zeros
 from metaopt.core.pareto import pareto_order
 from metaopt.core.scores import Scores
 from metaopt.core.space import reflect
@@ -17,7 +17,7 @@ CONSTRAINTS, EQUALITIES = "constraint columns", "equality columns"  # in `memory
 
 @dataclass(slots=True, eq=False)
 class Population:
-    """Individuals and what is known of them. Methods return new populations; the genes are read-only.
+    """Individuals and what is known of them. Methods return new populations, and the arrays are not to be changed.
 
     Lower is better in `violation` first and `cost` second, whatever the problem's direction. A NaN objective is
     infinite in both. They mean nothing in `pending` rows until `context.evaluate` has been called.
@@ -41,18 +41,23 @@ class Population:
     @classmethod
     def scored(cls, genes: Floats, scores: Scores, signs: Floats) -> Population:
         """Evaluated individuals. For each objective, `signs` has the factor that turns a value into a cost."""
-        cost = scores.objectives * signs
+        count = len(genes)
+        is_cost = len(signs) == 1 and signs.item() > 0
+        cost = scores.objectives.copy() if is_cost else scores.objectives * signs
+        violation = zeros(count, float)
         memory = {}
         if scores.constraints is not None:
             memory[CONSTRAINTS] = scores.constraints
         if scores.equalities is not None:
             memory[EQUALITIES] = scores.equalities
-        violation = scores.violation
-        if len(genes) and (math.isnan(least(cost)) or (memory and math.isnan(least(violation)))):
+        if memory:
+            violation = scores.violation
+        if count and (math.isnan(least(cost)) or (memory and math.isnan(least(violation)))):
             failed = scores.failed
-            cost[failed] = violation[failed] = np.inf
+            cost[failed] = np.inf
+            violation = np.where(failed, np.inf, violation)
             memory = {name: np.where(failed[:, None], np.nan, columns) for name, columns in memory.items()}
-        return cls(genes, cost, violation, np.zeros(len(genes), bool), memory)
+        return cls(genes, cost, violation, zeros(count, bool), memory)
 
     @property
     def constraints(self) -> Floats | None:
@@ -70,33 +75,37 @@ class Population:
     def __getitem__(self, rows: Ints | Bools | slice) -> Population:
         if isinstance(rows, slice):
             memory = {name: column[rows] for name, column in self.memory.items()}
-            genes = _frozen(np.ascontiguousarray(self.genes[rows]))
+            genes = _frozen(np.ascontiguousarray(self.genes[rows])) if rows.step else self.genes[rows]
             return Population(genes, self.cost[rows], self.violation[rows], self.pending[rows], memory, self.mover)
         if rows.dtype.kind == "b":
             rows = rows.nonzero()[0]
         genes = _frozen(self.genes.take(rows, axis=0))
         cost = self.cost.take(rows, axis=0)
         memory = {name: column.take(rows, axis=0) for name, column in self.memory.items()}
-        return Population(genes, cost, self.violation[rows], self.pending[rows], memory, self.mover)
+        return Population(genes, cost, _taken(self.violation, rows), _taken(self.pending, rows), memory, self.mover)
 
     def moved(self, genes: Floats) -> Population:
         """The same individuals at `genes`, reflected into the cube. Only rows that changed need evaluating."""
         if genes.shape != self.genes.shape:
             raise ValueError(f"moved() needs genes of shape {self.genes.shape}, not {genes.shape}; see spawn()")
         genes = _repaired(genes)
-        return Population(genes, self.cost, self.violation, rows_differ(genes, self.genes) | self.pending, self.memory)
+        pending = rows_differ(genes, self.genes)
+        if self.pending is not zeros(len(genes), bool):
+            pending |= self.pending
+        return Population(genes, self.cost, self.violation, pending, self.memory)
 
     def spawn(self, genes: Floats) -> Population:
         """Any number of new individuals, unevaluated and without memory."""
         if genes.ndim != 2 or genes.shape[1] != self.genes.shape[1]:
             raise ValueError(f"spawn() needs rows of {self.genes.shape[1]} genes, not shape {genes.shape}")
         cost = np.zeros((len(genes), *self.cost.shape[1:]))
-        violation = np.zeros(len(genes))
-        return Population(_repaired(genes), cost, violation, violation == 0, {})
+        return Population(_repaired(genes), cost, zeros(len(genes), float), ~zeros(len(genes), bool), {})
 
     def with_scores(self, rows: Ints, scored: Population) -> Population:
         """The same individuals, whose pending `rows` were evaluated as `scored`."""
         if len(rows) == len(self.genes):
+            if scored.genes is self.genes and not self.memory:
+                return scored
             memory = self.memory | scored.memory if scored.memory else self.memory
             return Population(self.genes, scored.cost, scored.violation, scored.pending, memory)
         memory = self.memory
@@ -104,8 +113,9 @@ class Population:
             blank = np.full((len(self), columns.shape[1]), np.nan)
             memory = memory | {name: _put(memory.get(name, blank), rows, columns)}
         cost = _put(self.cost, rows, scored.cost)
-        violation = _put(self.violation, rows, scored.violation)
-        return Population(self.genes, cost, violation, np.zeros(len(cost), bool), memory)
+        is_unconstrained = self._is_unconstrained() and scored._is_unconstrained()
+        violation = self.violation if is_unconstrained else _put(self.violation, rows, scored.violation)
+        return Population(self.genes, cost, violation, zeros(len(cost), bool), memory)
 
     def credit(self, account: Any) -> None:
         """Book the pending rows to `account`, unless an operator inside it has moved them."""
@@ -128,8 +138,8 @@ class Population:
         return Population(
             _frozen(np.concatenate([part.genes for part in parts])),
             np.concatenate([part.cost for part in parts]),
-            np.concatenate([part.violation for part in parts]),
-            np.concatenate([part.pending for part in parts]),
+            _joined([part.violation for part in parts], float),
+            _joined([part.pending for part in parts], bool),
             {name: np.concatenate(columns) for name, columns in _aligned_memory(parts).items()},
         )
 
@@ -151,20 +161,27 @@ class Population:
         cheaper: Bools = self.cost < other.cost
         if cheaper.ndim == 2:
             cheaper = np.any(cheaper, axis=1) & np.all(self.cost <= other.cost, axis=1)
-        if self.violation.tobytes() == other.violation.tobytes():  # as always without constraints
+        if self.violation is other.violation or self.violation.tobytes() == other.violation.tobytes():
             return cheaper
         return np.where(self.violation == other.violation, cheaper, self.violation < other.violation)
 
     def order(self) -> Ints:
         """Row numbers from best to worst. Several objectives sort by front, and within one the least crowded first."""
         if self.cost.ndim == 1:
-            return np.lexsort((self.cost, self.violation))
+            return (
+                self.cost.argsort(kind="stable")
+                if self._is_unconstrained()
+                else np.lexsort((self.cost, self.violation))
+            )
         return pareto_order(self.cost, self.violation)
 
     def leader(self) -> int:
         """The row of the best individual."""
-        is_plain = self.cost.ndim == 1 and not np.count_nonzero(self.violation)
+        is_plain = self.cost.ndim == 1 and (self._is_unconstrained() or not np.count_nonzero(self.violation))
         return int(self.cost.argmin() if is_plain else self.order()[0])
+
+    def _is_unconstrained(self) -> bool:
+        return self.violation is zeros(len(self.cost), float)
 
     def ranks(self) -> Ints:
         """Each individual's place in `order`, from 0."""
@@ -178,20 +195,39 @@ class Population:
 
 
 def _frozen(genes: Floats) -> Floats:
-    genes.setflags(write=False)
+    genes.setflags(False)  # type: ignore[call-arg]  # `write=False` takes four times as long
     return genes
 
 
 def _repaired(genes: Floats) -> Floats:
-    """A copy within the cube. The caller may then use its array again, without changing what was recorded."""
-    genes = np.ascontiguousarray(genes, dtype=float)
+    """The genes within the cube, where nobody can change what is evaluated and recorded."""
+    genes = np.ascontiguousarray(genes, float)
     if not genes.size:
         return _frozen(genes.copy())
     low = least(genes)
     high = genes.item(genes.argmax())
     if not high - low < np.inf:
         raise ValueError("genes must be finite, but some are NaN or infinite")
-    return _frozen(reflect(genes) if low < 0 or high > 1 else genes.copy())
+    if low < -1 or high > 2:
+        return _frozen(reflect(genes))
+    repaired = np.abs(genes) if low < 0 else genes  # one mirror at each wall is enough
+    if high > 1:
+        repaired = np.minimum(repaired, 2 - repaired)
+    return _frozen(genes.copy() if repaired is genes else repaired)
+
+
+def _taken(column: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
+    kind = bool if column.itemsize == 1 else float
+    return zeros(len(rows), kind) if column is zeros(len(column), kind) else column[rows]
+
+
+def _joined(columns: list[NDArray[Any]], kind: type) -> NDArray[Any]:
+    count = 0
+    for column in columns:
+        if column is not zeros(len(column), kind):
+            return np.concatenate(columns)
+        count += len(column)
+    return zeros(count, kind)
 
 
 def _put(column: Floats, rows: Ints, new: Floats) -> Floats:
@@ -203,6 +239,8 @@ def _put(column: Floats, rows: Ints, new: Floats) -> Floats:
 def _choose(chosen: Bools, new: NDArray[Any], old: NDArray[Any]) -> NDArray[Any]:
     if new is old:
         return old
+    if new.ndim == 2:
+        return np.where(chosen[:, None], new, old)
     return np.where(chosen if new.ndim == 1 else chosen.reshape(-1, *[1] * (new.ndim - 1)), new, old)
 
 

@@ -105,11 +105,20 @@ def score(problem: Problem, values: Values) -> Scores:
         if finished := finished_before(error):
             keep_finished(error, _checked(problem, finished, len(finished), perf_counter() - started))
         raise
-    return _checked(problem, returned, len(values), perf_counter() - started)
+    seconds = perf_counter() - started
+    count = len(values)
+    if (
+        type(returned) is np.ndarray
+        and returned.shape == (count,)
+        and returned.dtype == float
+        and problem.objectives == 1
+    ):
+        return Scores(returned.copy(), seconds=seconds / count)  # as most do, in every generation
+    return _checked(problem, returned, count, seconds)
 
 
 def keep_finished(error: BaseException, scores: Scores) -> None:
-    """For an `evaluate` that is about to raise `error`: have the `scores` of its first rows recorded all the same."""
+    """For a row-wise `evaluate` that is about to raise `error`: have the `scores` of its first rows recorded."""
     vars(error)["finished_scores"] = scores
 
 

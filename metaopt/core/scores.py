@@ -3,7 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from numbers import Number
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from metaopt.core.arrays import Bools, Floats, Ints
 from metaopt.core.errors import InputError
 
 OUTPUT = "output "  # before a name of the user's, which may be any
+_FIELDS = attrgetter("objectives", "constraints", "equalities", "outputs", "errors", "seconds")
 
 
 @dataclass(slots=True, eq=False)
@@ -96,25 +99,22 @@ class Scores:
         """The rows of all `parts`, in order. What a part lacks, as one that failed may, is NaN or ""."""
         if len(parts) == 1:
             return parts[0]
-        counts = [len(part.objectives) for part in parts]
-        names = dict.fromkeys(name for part in parts for name in part.outputs)
-        seconds: list[Any] = [part.seconds for part in parts]
-        if set(map(type, seconds)) == {float}:
-            seconds = [np.repeat(seconds, counts)]
-        else:
-            seconds = list(map(np.full, counts, seconds, strict=True))
+        objectives, constraints, equalities, outputs, errors, seconds = zip(*map(_FIELDS, parts), strict=True)
+        counts = list(map(len, objectives))
+        names = dict.fromkeys(chain.from_iterable(outputs))
+        is_mean = set(map(type, seconds)) == {float}
         return Scores(
-            np.concatenate([part.objectives for part in parts]),
-            _stacked([part.constraints for part in parts], counts),
-            _stacked([part.equalities for part in parts], counts),
+            np.concatenate(objectives),
+            _stacked(constraints, counts),
+            _stacked(equalities, counts),
             parts[-1].tolerance,
-            {name: _stacked([part.outputs.get(name) for part in parts], counts) for name in names},
-            _stacked([part.errors for part in parts], counts),
-            np.concatenate(seconds),
+            {name: _stacked([each.get(name) for each in outputs], counts) for name in names},
+            _stacked(errors, counts),
+            np.repeat(seconds, counts) if is_mean else np.concatenate(list(map(np.full, counts, seconds, strict=True))),
         )
 
 
-def _stacked(columns: list[Any], counts: list[int]) -> Any:
+def _stacked(columns: Sequence[Any], counts: list[int]) -> Any:
     """One column from each part's, or None if no part has one."""
     present = [np.asarray(column) for column in columns if column is not None]
     if not present:

@@ -1,7 +1,7 @@
 """Calling the objective, in this process or on workers."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, as_completed
 from time import perf_counter
 
@@ -9,7 +9,8 @@ from metaopt.core.problem import Problem, finished_before, score
 from metaopt.core.scores import Scores
 from metaopt.core.space import Values
 
-type Evaluator = Callable[[Values], Iterator[tuple[int, Scores]]]
+type Pieces = Iterable[tuple[int, Scores]]
+type Evaluator = Callable[[Values], Pieces]
 """Scores a batch in pieces of consecutive rows. It yields each piece's first row and scores, in any order."""
 
 type Submit = Callable[[Values], Future[Scores]]
@@ -26,28 +27,25 @@ class InProcess:
         self._problem = problem
         self._pace = _Pace()
 
-    def __call__(self, values: Values) -> Iterator[tuple[int, Scores]]:
+    def __call__(self, values: Values) -> Pieces:
         if self._problem.rowwise:
             return self._in_pieces(values)
-        return self._piece(0, values)
+        return [(0, score(self._problem, values))]
 
-    def _in_pieces(self, values: Values) -> Iterator[tuple[int, Scores]]:
+    def _in_pieces(self, values: Values) -> Pieces:
         start = 0
         while start < len(values):
             started = perf_counter()
             rows = values[start : start + self._pace.rows]
-            yield from self._piece(start, rows)
+            try:
+                scores = score(self._problem, rows)
+            except BaseException as error:
+                if finished := finished_before(error):
+                    yield start, finished
+                raise
             self._pace.add(len(rows), perf_counter() - started)
+            yield start, scores
             start += len(rows)
-
-    def _piece(self, start: int, values: Values) -> Iterator[tuple[int, Scores]]:
-        try:
-            scores = score(self._problem, values)
-        except BaseException as error:
-            if finished := finished_before(error):
-                yield start, finished
-            raise
-        yield start, scores
 
 
 class OnWorkers:
@@ -59,7 +57,7 @@ class OnWorkers:
         self._submit = submit
         self._pace = _Pace()
 
-    def __call__(self, values: Values) -> Iterator[tuple[int, Scores]]:
+    def __call__(self, values: Values) -> Pieces:
         started = perf_counter()
         share = math.ceil(len(values) / self._count)
         rows = min(self._pace.rows, share) if self._problem.rowwise else share

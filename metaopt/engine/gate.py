@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from metaopt.core.arrays import Bools, Floats
+from metaopt.core.arrays import Bools, Floats, Ints, zeros
 from metaopt.core.context import Stop
 from metaopt.core.errors import InputError
 from metaopt.core.population import Population
@@ -37,11 +38,11 @@ class Books:
     def enter(self, genes: Floats, values: Values, scores: Scores, to_come: int = 0) -> Population:
         """Count, record and archive evaluations. Their batch has so many more `to_come`."""
         piece = Population.scored(genes, scores, self.record.signs)
-        for kind, columns in piece.memory.items():
-            if self.widths.setdefault(kind, columns.shape[1]) != columns.shape[1]:
-                raise InputError(f"one candidate had {self.widths[kind]} {kind}, and another {columns.shape[1]}")
-        may_have_failed = piece.violation.item(piece.violation.argmax()) == math.inf
-        self.meter.count(len(genes), int(scores.failed.sum()) if may_have_failed else 0)
+        failed = 0
+        if piece.violation is not zeros(len(genes), float):
+            self._check_widths(piece)
+            failed = int(scores.failed.sum()) if piece.violation.item(piece.violation.argmax()) == math.inf else 0
+        self.meter.count(len(genes), failed)
         if self.repeats:
             self.repeats.add(values)
         self.record.add(genes, scores)
@@ -51,6 +52,11 @@ class Books:
             for tell_of in self.audience.improved:
                 tell_of(self.archive.best, self.meter.spent() + to_come)
         return piece
+
+    def _check_widths(self, piece: Population) -> None:
+        for kind, columns in piece.memory.items():
+            if self.widths.setdefault(kind, columns.shape[1]) != columns.shape[1]:
+                raise InputError(f"one candidate had {self.widths[kind]} {kind}, and another {columns.shape[1]}")
 
     def enter_all(self, evaluator: Evaluator, genes: Floats, values: Values) -> Population:
         """Evaluate candidates, and enter them in their order, whichever finishes first."""
@@ -71,7 +77,7 @@ class Books:
                     if self.is_searching:
                         self.meter.check_time()
         finally:
-            for start, scores in sorted(early.items()):  # the search ends, but no finished call is lost
+            for start, scores in sorted(early.items()) if early else ():  # the search ends, but loses no finished call
                 rows = slice(start, start + len(scores))
                 self.enter(genes[rows], values[rows], scores)
         return pieces[0] if len(pieces) == 1 else Population.join(*pieces)
@@ -100,10 +106,10 @@ class Gate:
         self._books = books
         self._pay = pay
         self._decode = books.record.coding.decode
+        self._answer = self._pay_within_budget if books.repeats is None else partial(self._look_up, books.repeats)
 
-    def evaluate(self, population: Population) -> Population:
-        """The population with its pending rows scored."""
-        rows = population.pending.nonzero()[0]
+    def evaluate(self, population: Population, rows: Ints) -> Population:
+        """The population with its pending `rows` scored."""
         genes = population.genes if len(rows) == len(population.genes) else population.genes.take(rows, axis=0)
         values = self._decode(genes)
         excesses = excess(self._problem, values)
@@ -120,11 +126,8 @@ class Gate:
         """Evaluate after the search, as with the budget's reserve: nothing is cut or looked up."""
         return self._pay(genes, self._decode(genes))
 
-    def _answer(self, genes: Floats, values: Values) -> Population:
+    def _look_up(self, repeats: Repeats, genes: Floats, values: Values) -> Population:
         """Pay only for the candidates that the record does not hold."""
-        repeats = self._books.repeats
-        if repeats is None:
-            return self._pay_within_budget(genes, values)
         lookup = repeats.find(values)
         new = lookup.new
         if len(new) == len(genes):

@@ -30,11 +30,13 @@ class Loop:
             raise Stop("exhausted")
         if not len(self.population):
             self.population = context.start(self._recipe.size(context.space.dimension))
+        spent_before = meter.spent()
         while self._idle < IDLE_GENERATIONS or meter.generation == meter.budget.generations:
             meter.begin_generation()
-            spent = meter.spent()
             self.population = context.evaluate(context.run(self._recipe.steps, self.population))
-            self._idle = self._idle + 1 if meter.spent() == spent else 0
+            spent = meter.spent()
+            self._idle = self._idle + 1 if spent == spent_before else 0
+            spent_before = spent
             for tell in audience.generation_ended:
                 tell(self.population)
         raise Stop("stalled")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from metaopt.core.arrays import Floats
+from metaopt.core.arrays import Floats, zeros
 from metaopt.core.context import Context
 from metaopt.core.errors import InputError
 from metaopt.core.operator import Operator
@@ -114,10 +114,11 @@ class Place(Context):
         return state
 
     def evaluate(self, population: Population) -> Population:
-        if not np.count_nonzero(population.pending):
+        pending = population.pending
+        if pending is zeros(len(pending), bool) or not len(rows := pending.nonzero()[0]):
             return population
         self._turn_to(population.mover or self._account)
-        population = self._gate.evaluate(population)
+        population = self._gate.evaluate(population, rows)
         self._turn_to(self._account)
         return population
 

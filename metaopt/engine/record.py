@@ -1,7 +1,6 @@
 """Every evaluation of a search, in order, as arrays."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,47 +12,53 @@ from metaopt.core.population import Population
 from metaopt.core.problem import Problem
 from metaopt.core.scores import OUTPUT, Scores
 from metaopt.core.space import Coding
+from metaopt.engine.ring import Ring
 
 MOST_NUMBERS = 5_000_000
-# Batches wait in a list, since copying many at once is cheaper, but only for as long as they stay in the cache.
-WAITING_NUMBERS = 30_000
+# Scores and small batches of genes wait in lists, since joining many at once is cheaper.
+FEW_GENES = 500
+WAITING_ROWS = 20_000
 WAITING_BATCHES = 200
-GROWTH = 16
 
 
 class Record:
-    """The rows are numbered from 0 in the order of evaluation. Past `MOST_NUMBERS`, the oldest are dropped.
-
-    Each column is a ring: row i lies at i modulo its length.
-    """
+    """The rows are numbered from 0 in the order of evaluation. Past `MOST_NUMBERS`, the oldest are dropped."""
 
     def __init__(self, problem: Problem, coding: Coding, expected_rows: float) -> None:
         self.space = problem.space
-        self._goals = problem.output_goals
         self.coding = coding
         self.signs = problem.signs
-        self.count = 0  # of all rows, dropped ones included
+        self._goals = problem.output_goals
         self._expected_rows = expected_rows
-        self._first = 0
-        self._stored = 0  # the count without the waiting batches
-        self._columns: dict[str, NDArray[Any]] = {}
-        self._layout: list[tuple[str, np.dtype[Any]]] = []  # of the last batch
-        self._length = 0  # of the rings
+        self._begin_at(0)
+
+    def _begin_at(self, first: int) -> None:
+        self.count = first  # of all rows, dropped ones included
+        self._first = first
+        self._stored = first  # the count without the waiting scores
         self._most = 0  # rows that are kept
+        self._genes: Ring | None = None
+        self._columns: dict[str, Ring] = {}
         self._tolerance = 0.0
-        self._waiting: list[tuple[Floats, Scores]] = []
-        self._waiting_rows = WAITING_NUMBERS // (self.space.dimension + 1)
+        self._waiting: list[Scores] = []
+        self._waiting_genes: list[Floats] = []
 
     def add(self, genes: Floats, scores: Scores) -> None:
-        self._waiting.append((genes, scores))
+        if self._genes is None:
+            width = genes.shape[1] + sum(math.prod(column.shape[1:]) for column in scores.columns().values())
+            self._most = max(1, MOST_NUMBERS // width)
+            self._genes = self._new_ring(genes)
+        self._waiting_genes.append(genes)
+        if genes.size > FEW_GENES:
+            self._store_genes()
+        self._waiting.append(scores)
         self.count += len(genes)
-        if self.count - self._stored > self._waiting_rows or len(self._waiting) > WAITING_BATCHES:
+        if self.count - self._stored > WAITING_ROWS or len(self._waiting) > WAITING_BATCHES:
             self._store_waiting()
 
     def kept(self) -> range:
         """The numbers of the rows that have not been dropped."""
-        self._store_waiting()
-        return range(self._first, self.count)
+        return range(max(self._first, self.count - self._most), self.count)
 
     def has_dropped_rows(self) -> bool:
         return len(self.kept()) < self.count
@@ -64,17 +69,19 @@ class Record:
 
     def first_error(self) -> str:
         """The cause of the first kept failure that has one, or ""."""
-        rows = self.kept()
-        return next(filter(None, self._take(rows, ["errors"])["errors"]), "") if "errors" in self._columns else ""
+        self._store_waiting()
+        errors = self._columns["errors"].take(np.array(self.kept())) if "errors" in self._columns else ()
+        return next(filter(None, errors), "")
 
     def rows(self, numbers: Ints | range) -> tuple[Floats, Scores]:
         """The genes and scores of these kept rows."""
-        self._store_waiting()
-        if not len(numbers):
+        if self._genes is None or not len(numbers):
             shape = (0,) if len(self.signs) == 1 else (0, len(self.signs))
             return np.empty((0, self.space.dimension)), Scores(np.empty(shape))
-        columns = self._take(numbers, self._columns)
-        return columns.pop("genes"), Scores.from_columns(columns, self._tolerance)
+        self._store_waiting()
+        rows = np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else numbers
+        columns = {name: ring.take(rows) for name, ring in self._columns.items()}
+        return self._genes.take(rows), Scores.from_columns(columns, self._tolerance)
 
     def population(self, numbers: Ints | range) -> Population:
         """These kept rows as operators see them."""
@@ -86,56 +93,30 @@ class Record:
         values = self.coding.decode(genes) if len(genes) else self.space.no_points
         return Evaluations(self.space, values, scores, self._goals)
 
+    def _store_genes(self) -> None:
+        batches = self._waiting_genes
+        if batches and self._genes:
+            self._genes.append(batches[0] if len(batches) == 1 else np.concatenate(batches))
+            batches.clear()
+
     def _store_waiting(self) -> None:
         if not self._waiting:
             return
-        genes, parts = zip(*self._waiting, strict=True)
+        self._store_genes()
+        scores = Scores.join(self._waiting)
         self._waiting = []
-        scores = Scores.join(parts)
         self._tolerance = scores.tolerance
-        self._store({"genes": genes[0] if len(genes) == 1 else np.concatenate(genes)} | scores.columns())
-
-    def _store(self, new: dict[str, NDArray[Any]]) -> None:
-        """Write the columns of the rows that lead up to `count`."""
-        if self._layout != _layout(new) or (self.count > self._length and self._length < self._most):
-            self._make_room(new)
-        self._first = max(self._first, self.count - self._most)
-        self._write(new, max(self._first, self._stored), self.count)
+        for name, column in scores.columns().items():
+            if name not in self._columns:
+                self._columns[name] = self._new_ring(column)
+                self._columns[name].skip_to(self._stored)
+            self._columns[name].append(column)
+        for ring in self._columns.values():
+            ring.skip_to(self.count)
         self._stored = self.count
 
-    def _make_room(self, new: dict[str, NDArray[Any]]) -> None:
-        """Move to rings that are long enough, and that have every column of `new`."""
-        old = self._columns
-        self._layout = _layout(new)
-        columns = old | new
-        kinds = {name: _kind(column, old.get(name)) for name, column in columns.items()}
-        self._most = max(1, MOST_NUMBERS // sum(math.prod(column.shape[1:]) for column in columns.values()))
-        is_long_enough = min(self.count, self._most) <= self._length <= self._most
-        if is_long_enough and kinds == {name: ring.dtype for name, ring in old.items()}:
-            return
-        rows = range(max(self._first, self._stored - self._most), self._stored)
-        kept = self._take(rows, old)
-        self._length = int(min(self._most, max(self.count, min(GROWTH * self.count, self._expected_rows))))
-        self._columns = {name: np.empty((self._length, *columns[name].shape[1:]), kinds[name]) for name in columns}
-        self._write(kept, rows.start, rows.stop)
-
-    def _take(self, numbers: Ints | range, names: Iterable[str]) -> dict[str, NDArray[Any]]:
-        rows = np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else numbers
-        rows = rows % max(self._length, 1)
-        return {name: self._columns[name].take(rows, axis=0) for name in names}
-
-    def _write(self, columns: dict[str, NDArray[Any]], start: int, stop: int) -> None:
-        """Put the last rows of `columns` at these numbers, and blanks where a column is missing."""
-        for name, ring in self._columns.items():
-            if name in columns:
-                rows = columns[name][len(columns[name]) - (stop - start) :]
-            else:
-                rows = np.full((stop - start, *ring.shape[1:]), "" if ring.dtype.hasobject else np.nan, ring.dtype)
-            at = start % len(ring)
-            before_end = min(len(rows), len(ring) - at)
-            ring[at : at + before_end] = rows[:before_end]
-            if before_end < len(rows):
-                ring[: len(rows) - before_end] = rows[before_end:]
+    def _new_ring(self, column: NDArray[Any]) -> Ring:
+        return Ring(column.shape[1:], max(self._first, self._stored - self._most), self._most, self._expected_rows)
 
     def snapshot(self) -> dict[str, Any]:
         genes, scores = self.rows(self.kept())
@@ -143,20 +124,6 @@ class Record:
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         saved = snapshot["record"]
-        self._waiting = []
-        self._columns = {}
-        self._layout = []
-        self._length = 0
-        self.count = self._first = self._stored = saved["count"] - len(saved["genes"])
+        self._begin_at(saved["count"] - len(saved["genes"]))
         if len(saved["genes"]):
             self.add(saved["genes"], saved["scores"])
-
-
-def _layout(columns: dict[str, NDArray[Any]]) -> list[tuple[str, np.dtype[Any]]]:
-    return [(name, column.dtype) for name, column in columns.items()]
-
-
-def _kind(column: NDArray[Any], ring: NDArray[Any] | None) -> np.dtype[Any]:
-    """Numbers are floats, so that NaN can mark a gap. Text has no fixed length, so it is held as objects."""
-    is_number = column.dtype.kind in "fiub" and (ring is None or not ring.dtype.hasobject)
-    return np.dtype(float if is_number else object)

@@ -15,7 +15,7 @@ from metaopt.engine.meter import Meter
 from metaopt.engine.observers.observer import Observer
 from metaopt.engine.observers.profiler import Profiler
 
-SPACING = 12  # the gap between samples is this fraction of the run so far
+SPACING = 6  # the gap between samples is this fraction of the run so far
 WIDEST_GAP = 0.02  # of the budget
 CHEAP_GAP = 30  # generations, beside which a sample costs under a hundredth
 SIDE = 48  # of more than SIDE x SIDE genes, evenly spaced individuals and variables stand for all

@@ -3,7 +3,6 @@
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from metaopt import Context, Floats, Operator, Population
@@ -25,10 +24,10 @@ class Swarm(Operator):
         particles = context.evaluate(population)
         own = personal_bests(particles)
         x = particles.genes
-        r1, r2 = random_words(context.rng, (2, *x.shape))
+        r = random_words(context.rng, (2, *x.shape)).astype(float)
         velocity = (
-            _pull(self.cognitive, r1, own.genes - x)
-            + _pull(self.social, r2, self._leaders(own) - x)
+            _pull(self.cognitive, r[0], own.genes - x)
+            + _pull(self.social, r[1], self._leaders(own) - x)
             + self.inertia * particles.recall("velocity", 0.0)
         )
         moved = particles.moved(np.add(x, velocity, out=velocity))
@@ -44,9 +43,10 @@ class Swarm(Operator):
         return own[circles[rows, best_in_circle]].genes
 
 
-def _pull(weight: float, words: NDArray[np.uint16], distance: Floats) -> Floats:
-    """weight x r x distance, where r is a random word as a fraction. It overwrites `distance`, for speed."""
-    distance *= words * (weight / WORDS)
+def _pull(weight: float, words: Floats, distance: Floats) -> Floats:
+    """weight x r x distance, where r is a random word as a fraction. It overwrites both arrays, for speed."""
+    words *= weight / WORDS
+    distance *= words
     return distance
 
 
