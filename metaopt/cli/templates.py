@@ -11,7 +11,8 @@ from string import Template
 from metaopt.core import catalog
 from metaopt.core.errors import InputError, unknown
 
-SCAFFOLD, STARTERS = Path(__file__).with_name("scaffold"), Path(__file__).with_name("starters")
+SCAFFOLD = Path(__file__).with_name("scaffold")
+STARTERS = Path(__file__).with_name("starters")
 
 
 def write_plugin(folder: Path) -> None:
@@ -39,10 +40,10 @@ def write_starter(workflow: str, folder: Path) -> list[Path]:
     if workflow not in workflows():
         raise unknown("there is no starter", workflow, workflows())
     config = (STARTERS / f"{workflow}.yaml").read_text("utf-8")
-    files = [file for file in sorted(STARTERS.iterdir()) if file.is_file() and file.name in config]
-    contents = {folder / f"{workflow}.yaml": config.encode()} | {
-        folder / file.name: file.read_bytes() for file in files
-    }
+    named = (path for path in sorted(STARTERS.iterdir()) if path.name + "/" * path.is_dir() in config)
+    files = [file for path in named for file in (sorted(path.glob("*.*")) if path.is_dir() else [path])]
+    contents = {folder / f"{workflow}.yaml": config.encode()}
+    contents |= {folder / file.relative_to(STARTERS): file.read_bytes() for file in files}
     _write(contents)
     return list(contents)
 

@@ -92,16 +92,13 @@ class Goals:
         sides = sum(bound is not None for limit in self.limits.values() for bound in (limit.min, limit.max))
         return sides - 2 * equalities, equalities
 
-    def binding(self, outputs: Mapping[str, float]) -> list[str]:
-        """A sentence for each limit that these outputs have reached."""
-        return [
-            f"The limit on {name} binds: it is {outputs[name]:.6g}, and its {side} is {bound:g}."
-            for name, limit in self.limits.items()
-            for side, bound in limit
-            if limit.min != limit.max
-            and bound is not None
-            and abs(outputs[name] - bound) <= BINDING * (abs(bound) or 1)
-        ]
+    def standing(self, outputs: Mapping[str, float]) -> dict[str, dict[str, Any]]:
+        """For each limit: the `value` of its output, its `min` and `max`, and whether it `binds`."""
+        standing = {}
+        for name, limit in self.limits.items():
+            binds = bool(np.max(limit.excesses(np.array([outputs[name]]))) >= -BINDING)
+            standing[name] = {"value": outputs[name], "min": limit.min, "max": limit.max, "binds": binds}
+        return standing
 
     def check(self, outputs: Mapping[Any, Any]) -> None:
         """Refuse the outputs of one call if one of `names` is missing, or is neither a number nor None."""

@@ -54,6 +54,9 @@ def result_of(engine: Engine, stopped_by: str) -> Result:
         result.solution = entries[0]["solution"]
         result.outputs = entries[0].get("outputs", {})
         result.x = rows[0]
+    if goals := problem.output_goals:
+        result.details["objectives"] = list(goals.objectives)
+        result.details["limits"] = goals.standing(result.outputs) if result.outputs else {}
     result.notes += _remarks(result, engine)
     return result
 
@@ -100,8 +103,9 @@ def _measure_front(result: Result, cost: Floats, problem: Problem) -> None:
 
 def _remarks(result: Result, engine: Engine) -> list[str]:
     remarks = []
-    if engine.problem.output_goals and result.outputs:
-        remarks += engine.problem.output_goals.binding(result.outputs)
+    limits = result.details["limits"] if engine.problem.output_goals else {}
+    if binding := [name for name, limit in limits.items() if limit["binds"]]:
+        remarks.append(f"Limits that bind: {', '.join(binding)}.")
     if result.failed:
         cause = engine.record.first_error()
         remark = f"{result.failed:,} of {result.evaluations:,} evaluations failed or gave NaN."

@@ -31,7 +31,7 @@ def test_objectives_and_limits_pick_among_the_outputs_of_one_call(tmp_path):
     result = minimize(simulate, CAN, SMALL_DE, objectives="metal", limits=FULL, evaluations=600, seed=1, out=tmp_path)
     assert LEAST_METAL <= result.value < 1.002 * LEAST_METAL
     assert result.outputs == can(result.x)
-    assert any("limit on volume binds" in note for note in result.notes)
+    assert "Limits that bind: volume." in result.notes
     table = result.evaluated
     assert list(table) == ["radius", "height", "metal", "volume", "mesh", "value", "feasible", "seconds", "error"]
     assert table[["radius", "height"]].to_dict("records") == calls

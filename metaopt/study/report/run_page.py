@@ -9,6 +9,7 @@ from metaopt.core.problem import ProblemEntry, ProblemSpec
 from metaopt.core.result import Result
 from metaopt.storage.folder import Folder
 from metaopt.study.execute.record import scalars
+from metaopt.study.report.design_plots import limits_of
 from metaopt.study.report.files import slug, write_files
 from metaopt.study.report.pages import folder_page
 from metaopt.study.report.run_plots import run_plots
@@ -39,6 +40,7 @@ def write_run_report(folder: Folder, plugins: bool = False) -> None:
             rendered = render(figure)
             images.append((name, caption, rendered.svg))
             write_files(folder.path, [(f"figures/{name}.pdf", rendered.pdf)])
+    limits = limits_of(result)
     html = folder_page(
         "run",
         folder,
@@ -46,7 +48,8 @@ def write_run_report(folder: Folder, plugins: bool = False) -> None:
         problem=folder.manifest()["config"]["problem"]["name"],
         caution=caution,
         figures=images,
-        details=dict(scalars(result.details)),
+        limits=limits,
+        details=dict(scalars(result.details | ({"limits": {}} if limits else {}))),
         operators=[{"name": name} | account for name, account in result.operators.items()],
         **solution_table(result),
     )

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from metaopt.core.arrays import Floats, Ints
 from metaopt.core.result import Result, TraceRow
-from metaopt.study.report import front_plots, plots
+from metaopt.study.report import design_plots, front_plots, plots
 from metaopt.study.report.plots import Plot, Series, panels
 from metaopt.study.report.style import COLOURS, GREY, fit_linear, fit_scale, new_figure, short
 
@@ -29,6 +29,10 @@ def run_plots(result: Result) -> Iterator[Plot]:
     elif result.history:
         draw = partial(plots.progress, result.history, result.evaluations + result.work)
         yield Plot("progress", "The best value so far.", draw)
+    is_few = result.outputs or result.evaluations <= design_plots.MOST_DESIGNS
+    if (result.read_record or result.read_table) and is_few and design_plots.shown_variables(result):
+        caption = "The evaluated designs, by each variable and by each output that has a limit."
+        yield Plot("designs", caption, partial(design_plots.designs, result))
     if len(trace := result.read_trace()) > 2:
         caption = "The course of the search: diversity, the finders of new best values, and adapted parameters."
         yield Plot("trace", caption, partial(course, trace))

@@ -166,6 +166,8 @@ class ProgramProblem(Problem):
 
 def executable(program: str, folder: Path) -> str:
     """A bare name is looked up on the PATH. Any other is spelt out, as Windows would not look for it in `folder`."""
+    if program == "python" and not shutil.which(program):  # many systems have only python3
+        return sys.executable
     if sys.platform == "win32":
         return shutil.which(folder / program) or shutil.which(program) or program
     return str(folder / program) if os.sep in program else program
