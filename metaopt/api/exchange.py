@@ -17,7 +17,7 @@ from metaopt.core.scores import Scores
 from metaopt.core.space import Values
 from metaopt.engine.engine import Engine
 from metaopt.engine.gate import Books
-from metaopt.engine.observers.observer import Observer
+from metaopt.engine.observer import Observer
 from metaopt.storage.log import Log
 
 

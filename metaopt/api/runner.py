@@ -18,8 +18,8 @@ from metaopt.core.problem import Problem, score
 from metaopt.core.scores import Scores
 from metaopt.core.space import Values
 from metaopt.engine.engine import Engine
-from metaopt.engine.evaluator import Evaluator, InProcess, OnWorkers, Submit, outcomes
-from metaopt.engine.observers.observer import Observer
+from metaopt.engine.evaluation.evaluator import Evaluator, InProcess, OnWorkers, Submit, outcomes
+from metaopt.engine.observer import Observer
 from metaopt.engine.observers.progress import Progress, search_bar
 from metaopt.storage.checkpoint import Checkpoints
 
@@ -64,7 +64,7 @@ class Runner(ExitStack):
         self._outbox: Path | None = None
         self._cluster = None
         if means.cluster:
-            from metaopt.engine.cluster import Connection
+            from metaopt.engine.evaluation.cluster import Connection
 
             self._cluster = Connection(means.cluster)
             self.callback(self._cluster.close)
@@ -115,8 +115,8 @@ class Runner(ExitStack):
 
     def _sender(self, problem: Problem, number: int) -> Submit:
         """Send a problem to the workers, which outlast it, and give the function that submits its candidates."""
-        from metaopt.engine.cluster import pack, pack_shared
-        from metaopt.engine.workers import process_pool, with_shared
+        from metaopt.engine.evaluation.cluster import pack, pack_shared
+        from metaopt.engine.evaluation.workers import process_pool, with_shared
 
         if self._cluster:
             return partial(self._cluster.submit, _score_shared, self._cluster.share(pack_shared(problem)))
@@ -142,7 +142,7 @@ def _score_here(problem: Problem, values: Values) -> Future[Scores]:
 
 
 def _score_shared(payload: bytes, values: Values) -> Scores:
-    from metaopt.engine.cluster import one_at_a_time, unpack_shared
+    from metaopt.engine.evaluation.cluster import one_at_a_time, unpack_shared
 
     with one_at_a_time:
         return score(unpack_shared(payload), values)
@@ -156,7 +156,7 @@ def _score_follow_up(outbox: Path, number: int, values: Values) -> Scores:
 def _follow_up(outbox: Path, number: int) -> Any:
     import cloudpickle
 
-    from metaopt.engine.workers import reseed_generators
+    from metaopt.engine.evaluation.workers import reseed_generators
 
     problem = cloudpickle.loads(outbox.read_bytes())
     reseed_generators()

@@ -9,7 +9,7 @@ from metaopt.config.loading import ConfigSource, stored_document
 from metaopt.core.errors import InputError
 from metaopt.core.problem import Problem
 from metaopt.core.result import Result
-from metaopt.engine.evaluator import Evaluator
+from metaopt.engine.evaluation.evaluator import Evaluator
 from metaopt.engine.observers.callback import Callback
 from metaopt.engine.observers.progress import is_in_notebook
 from metaopt.storage.folder import Folder

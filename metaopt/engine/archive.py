@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from metaopt.core.population import Population
 from metaopt.core.space import Coding
-from metaopt.engine.observers.observer import Observer
+from metaopt.engine.observer import Observer
 
 
 class Archive(Observer):

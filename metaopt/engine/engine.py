@@ -13,14 +13,14 @@ from metaopt.core.problem import Problem
 from metaopt.core.recipe import Recipe
 from metaopt.core.space import Values
 from metaopt.engine.archive import Archive
-from metaopt.engine.evaluator import Evaluator, InProcess
+from metaopt.engine.evaluation.evaluator import Evaluator, InProcess
 from metaopt.engine.front import Front
 from metaopt.engine.gate import Books, Gate, Payer
 from metaopt.engine.loop import Loop
 from metaopt.engine.meter import Meter
+from metaopt.engine.observer import Audience, Observer
 from metaopt.engine.observers.history import History
 from metaopt.engine.observers.noise import Noise, Reserve
-from metaopt.engine.observers.observer import Audience, Observer
 from metaopt.engine.observers.profiler import Profiler
 from metaopt.engine.observers.trace import Trace
 from metaopt.engine.outset import Outset
@@ -100,7 +100,7 @@ class Engine:
         self.record.add(genes, outset.known.scores)
         known = Population.scored(genes, outset.known.scores, self.record.signs)
         self.archive.add(known)
-        if not self.history.milestones:
+        if self.problem.objectives == 1 and not self.history.milestones:
             self.history.improved(self.archive.best, self.meter.spent())
         return given.join(known.fittest(len(known)))
 

@@ -15,9 +15,9 @@ from metaopt.core.problem import Problem
 from metaopt.core.scores import Scores
 from metaopt.core.space import Values
 from metaopt.engine.archive import Archive
-from metaopt.engine.evaluator import Evaluator
+from metaopt.engine.evaluation.evaluator import Evaluator
 from metaopt.engine.meter import Meter
-from metaopt.engine.observers.observer import Audience
+from metaopt.engine.observer import Audience
 from metaopt.engine.preconditions import excess, refused
 from metaopt.engine.record import Record
 from metaopt.engine.repeats import Repeats

@@ -8,7 +8,7 @@ from metaopt.core.context import Context, Stop
 from metaopt.core.population import Population
 from metaopt.core.recipe import Recipe
 from metaopt.engine.meter import Meter
-from metaopt.engine.observers.observer import Audience
+from metaopt.engine.observer import Audience
 
 IDLE_GENERATIONS = 1000  # in a row without a new candidate, after which a search has stalled
 

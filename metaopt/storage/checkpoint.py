@@ -11,8 +11,8 @@ from metaopt.core.errors import InputError
 from metaopt.core.population import Population
 from metaopt.core.scores import Scores
 from metaopt.engine.engine import Engine
-from metaopt.engine.evaluator import Evaluator
-from metaopt.engine.observers.observer import Observer
+from metaopt.engine.evaluation.evaluator import Evaluator
+from metaopt.engine.observer import Observer
 from metaopt.storage.arrays import OpaqueState, is_packable, pack_arrays, unpack_arrays
 from metaopt.storage.files import write_atomically
 from metaopt.storage.journal import Journal

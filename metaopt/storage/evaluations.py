@@ -17,7 +17,7 @@ from metaopt.core.result import strict
 from metaopt.core.scores import Scores
 from metaopt.core.space import Space
 from metaopt.engine.engine import Engine
-from metaopt.engine.observers.observer import Observer
+from metaopt.engine.observer import Observer
 from metaopt.engine.outset import Outset
 from metaopt.storage.arrays import pack_arrays, unpack_arrays
 from metaopt.storage.files import csv_text, write_atomically

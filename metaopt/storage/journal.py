@@ -9,7 +9,7 @@ import numpy as np
 
 from metaopt.core.scores import Scores
 from metaopt.core.space import Values
-from metaopt.engine.evaluator import Evaluator
+from metaopt.engine.evaluation.evaluator import Evaluator
 from metaopt.engine.meter import Meter
 from metaopt.storage.log import Log
 

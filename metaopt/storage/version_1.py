@@ -25,7 +25,7 @@ from metaopt.core.problem import Given, Problem, ProblemSpec
 from metaopt.core.recipe import Optimizer
 from metaopt.core.scores import Scores
 from metaopt.core.space import Values
-from metaopt.engine.evaluator import Evaluator
+from metaopt.engine.evaluation.evaluator import Evaluator
 from metaopt.storage.arrays import pack_arrays, unpack_arrays
 from metaopt.storage.files import write_atomically
 from metaopt.storage.fingerprint_1 import describe_code, describe_object

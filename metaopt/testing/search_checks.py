@@ -16,7 +16,7 @@ from metaopt.core.problem import score
 from metaopt.core.space import Space, Values
 from metaopt.core.variables import Real
 from metaopt.engine.engine import Engine
-from metaopt.engine.observers.observer import Observer
+from metaopt.engine.observer import Observer
 from metaopt.storage.arrays import OpaqueState, pack_arrays, unpack_arrays
 from metaopt.testing.strategies import Landscape, RandomNetwork
 from metaopt.testing.trial import InputChanged, Trace, Trial, trace

@@ -21,8 +21,8 @@ from metaopt.core.recipe import Optimizer, Recipe
 from metaopt.core.result import Result
 from metaopt.core.scores import Scores
 from metaopt.core.space import Values
-from metaopt.engine.evaluator import InProcess
-from metaopt.engine.observers.observer import Observer
+from metaopt.engine.evaluation.evaluator import InProcess
+from metaopt.engine.observer import Observer
 from metaopt.engine.result import result_of
 from metaopt.testing.strategies import Landscape, RandomNetwork
 

@@ -45,7 +45,7 @@ def config():
 def test_interrupted_follow_ups_go_on_where_they_stopped(tmp_path, monkeypatch, call, snapshot_seconds):
     monkeypatch.setattr(checkpoint, "SNAPSHOT_SECONDS", snapshot_seconds)
     monkeypatch.setattr(checkpoint, "SNAPSHOT_SHARE", 1e9)
-    monkeypatch.setattr("metaopt.engine.evaluator.PIECE_SECONDS", 0)  # as for a slow objective
+    monkeypatch.setattr("metaopt.engine.evaluation.evaluator.PIECE_SECONDS", 0)  # as for a slow objective
     whole = metaopt.run(config())
     calls.clear()
     monkeypatch.setenv("INTERRUPT_AT", str(call))

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from metaopt.engine.workers import process_pool, reseed_generators, with_shared
+from metaopt.engine.evaluation.workers import process_pool, reseed_generators, with_shared
 
 SEEDED = """
 import random
@@ -57,7 +57,7 @@ def test_no_two_workers_draw_the_same_noise(tmp_path, monkeypatch):
 def test_ctrl_c_does_not_reach_a_worker_that_is_still_starting():
     script = f"""
 import os, signal, time
-from metaopt.engine.workers import process_pool
+from metaopt.engine.evaluation.workers import process_pool
 
 signal.signal(signal.SIGINT, lambda *_: None)
 with process_pool(2) as pool:

@@ -36,7 +36,7 @@ class Fragile:
 @pytest.mark.parametrize("optimizer", ["auto", "pso", "l-shade", "pymoo:CMAES"])
 def test_an_interrupted_run_equals_the_whole_one(tmp_path, monkeypatch, optimizer, crashes, snapshot_seconds):
     monkeypatch.setattr(checkpoint, "SNAPSHOT_SECONDS", snapshot_seconds)
-    monkeypatch.setattr("metaopt.engine.evaluator.PIECE_SECONDS", 0)  # as for a slow objective
+    monkeypatch.setattr("metaopt.engine.evaluation.evaluator.PIECE_SECONDS", 0)  # as for a slow objective
     objective, options = Fragile(*crashes), {"generations": 20, "seed": 1, "top": 3}
     for _ in crashes:
         with pytest.raises(ZeroDivisionError):

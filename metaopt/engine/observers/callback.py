@@ -8,8 +8,8 @@ import numpy as np
 from metaopt.core.context import Stop
 from metaopt.core.population import Population
 from metaopt.engine.meter import Meter
+from metaopt.engine.observer import Observer
 from metaopt.engine.observers.history import History
-from metaopt.engine.observers.observer import Observer
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 from metaopt.core.population import Population
 from metaopt.core.result import Milestone
 from metaopt.engine.meter import Meter
-from metaopt.engine.observers.observer import Observer
+from metaopt.engine.observer import Observer
 
 MOST_MILESTONES = 2000
 

@@ -12,7 +12,7 @@ from metaopt.core.population import Population
 from metaopt.core.problem import Problem
 from metaopt.engine.archive import Archive
 from metaopt.engine.meter import Meter
-from metaopt.engine.observers.observer import Observer
+from metaopt.engine.observer import Observer
 
 FINALISTS = 5  # from the archive, and as many from the last population
 MOST_SHARE = 0.25  # of the budget

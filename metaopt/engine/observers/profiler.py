@@ -8,7 +8,7 @@ from typing import Any
 from metaopt.core.arrays import Floats
 from metaopt.core.population import Population
 from metaopt.core.scores import Scores
-from metaopt.engine.observers.observer import Observer
+from metaopt.engine.observer import Observer
 
 
 @dataclass(slots=True)

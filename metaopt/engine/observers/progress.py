@@ -7,8 +7,8 @@ from typing import Any
 from metaopt.core.arrays import Floats
 from metaopt.core.scores import Scores
 from metaopt.engine.meter import Meter
+from metaopt.engine.observer import Observer
 from metaopt.engine.observers.history import History
-from metaopt.engine.observers.observer import Observer
 
 REFRESH_SECONDS = 0.1
 NOTEBOOK_DELAY = 0.5  # seconds; a quicker cell shows no bar

@@ -12,7 +12,7 @@ from metaopt.core.population import Population
 from metaopt.core.recipe import Recipe
 from metaopt.core.result import TraceRow
 from metaopt.engine.meter import Meter
-from metaopt.engine.observers.observer import Observer
+from metaopt.engine.observer import Observer
 from metaopt.engine.observers.profiler import Profiler
 
 SPACING = 6  # the gap between samples is this fraction of the run so far

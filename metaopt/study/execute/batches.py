@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from metaopt.engine.cluster import one_at_a_time, unpack_shared
+from metaopt.engine.evaluation.cluster import one_at_a_time, unpack_shared
 
 type Job = tuple[Any, ...]  # the arguments that follow the shared object
 

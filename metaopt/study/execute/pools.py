@@ -10,8 +10,8 @@ from loky import BrokenProcessPool
 from threadpoolctl import threadpool_limits
 
 from metaopt.core.errors import InputError
-from metaopt.engine.cluster import DISCONNECTED, Connection, pack, pack_shared
-from metaopt.engine.workers import process_pool, with_shared
+from metaopt.engine.evaluation.cluster import DISCONNECTED, Connection, pack, pack_shared
+from metaopt.engine.evaluation.workers import process_pool, with_shared
 from metaopt.study.execute.batches import BATCH_SECONDS, Done, Job, run_batch, run_packed_batch
 
 ATTEMPTS = 3  # of a job whose worker dies, before the job is taken for the cause

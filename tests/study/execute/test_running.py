@@ -104,7 +104,7 @@ def test_a_cluster_without_the_files_and_with_a_dying_worker(study, expected, tm
 
 
 def test_a_scheduler_that_does_not_answer(study, monkeypatch):
-    monkeypatch.setattr("metaopt.engine.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("metaopt.engine.evaluation.cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="no Dask scheduler answers"):

@@ -14,7 +14,7 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from metaopt.core.errors import InputError
-from metaopt.engine.workers import reseed_generators
+from metaopt.engine.evaluation.workers import reseed_generators
 
 CONNECT_SECONDS = 15
 DISCONNECTED = "the connection to the cluster was lost; go on with `metaopt resume`"
