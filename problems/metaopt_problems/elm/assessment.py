@@ -9,9 +9,9 @@ import numpy as np
 from metaopt import Floats
 from metaopt_problems.elm.network import Scaling
 from metaopt_problems.elm.predictor import Predictor, Tuned
-from metaopt_problems.elm.ridge import one_thread
 from metaopt_problems.elm.samples import Samples
 from metaopt_problems.elm.tuning import PAPER_NEURONS, Method
+from metaopt_problems.threads import one_thread
 
 LEVEL = 0.95
 MOST_BASELINE_ROWS = 10_000  # an SVM's time grows faster than the square of its rows

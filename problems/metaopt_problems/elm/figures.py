@@ -1,4 +1,4 @@
-"""Figures for reports: predicted against measured on held-out rows, and a surrogate's front."""
+"""Figures for the report of `elm`: predicted against measured on held-out rows."""
 
 import textwrap
 from typing import Any
@@ -45,16 +45,3 @@ def _confusion(axes: Axes, held_out: dict[str, dict[str, list[float]]], classes:
         axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
     axes.set_xticks(range(len(classes)), classes, parse_math=False)
     axes.set_yticks(range(len(classes)), classes, parse_math=False)
-
-
-def front_figure(front: list[Any], names: list[str]) -> Figure:
-    """The first two objectives of a front, with a third as the colour."""
-    first, second, *more = np.array([entry["value"] for entry in front]).T
-    figure = Figure((5.2, 4), layout="constrained")
-    axes = figure.add_subplot()
-    points = axes.scatter(second, first, s=14, c=more[0] if more else STYLES["test"][2], lw=0)
-    axes.set_xlabel(names[1], parse_math=False)
-    axes.set_ylabel(names[0], parse_math=False)
-    if more:
-        figure.colorbar(points).set_label(names[2], parse_math=False)
-    return figure

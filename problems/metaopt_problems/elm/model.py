@@ -9,6 +9,7 @@ import numpy as np
 from metaopt import Bools, Floats
 from metaopt_problems.elm.predictor import Predictor
 from metaopt_problems.elm.region import Ellipsoid, Tie
+from metaopt_problems.surfaces.sections import Axis
 from metaopt_problems.table import Column, fold
 from metaopt_problems.table.numbers import same_number
 
@@ -32,11 +33,20 @@ class Input:
         categories = list(column.categories or ())
         return cls(column.name, float(values.min()), float(values.max()), is_whole, categories, column.unit)
 
+    @property
+    def axis(self) -> Axis:
+        """The input in a picture."""
+        return Axis(self.name, self.low, self.high, self.categories)
+
     def indices(self, labels: Sequence[str]) -> Floats:
         """The index of each label among the categories, or -1."""
         known = {fold(category): index for index, category in enumerate(self.categories)}
         keys = (fold(label) if fold(label) in known else same_number(label, known) or "" for label in labels)
         return np.array([known.get(key, -1) for key in keys], dtype=float)
+
+    def translated(self, column: Floats, other: Input) -> Floats:
+        """A column of the `other` input's numbers or indices, as this one takes them."""
+        return self.indices(other.categories)[column.astype(np.intp)] if self.categories else column
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,7 @@ class Model:
     ties: list[Tie]
     reading: dict[str, Any]  # the options with which its table was read
     ellipsoid: Ellipsoid | None = None  # None if the model's file does not tell
+    rows: Floats | None = None  # some of the distinct training rows, for pictures; None likewise
 
     def outside(self, x: Floats) -> Bools:
         """Which cells lie beyond the training rows: alone, as a new category, or in combination with others."""

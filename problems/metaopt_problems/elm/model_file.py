@@ -13,6 +13,7 @@ from metaopt import InputError, pack_arrays, unpack_arrays
 from metaopt_problems.elm.model import Input, Model, Target
 from metaopt_problems.elm.network import Layers, Network, Scaling
 from metaopt_problems.elm.predictor import Predictor
+from metaopt_problems.elm.radial import RadialLayer, RadialNetwork
 from metaopt_problems.elm.region import Ellipsoid, Tie
 from metaopt_problems.elm.replicates import Replicates
 from metaopt_problems.elm.ridge import Readout
@@ -20,10 +21,8 @@ from metaopt_problems.elm.ridge import Readout
 FILE = "model.npz"
 FORMAT = 2
 MOST_UNPACKED_BYTES = 2_000_000_000
-STORED = {
-    kind.__name__: kind
-    for kind in (Model, Input, Target, Predictor, Network, Scaling, Layers, Readout, Replicates, Tie, Ellipsoid)
-}
+NETWORK_PARTS = (Network, Scaling, Layers, Readout, RadialNetwork, RadialLayer)
+STORED = {kind.__name__: kind for kind in (Model, Input, Target, Predictor, Replicates, Tie, Ellipsoid, *NETWORK_PARTS)}
 
 
 def model_bytes(model: Model) -> bytes:

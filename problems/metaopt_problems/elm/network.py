@@ -41,6 +41,11 @@ class Scaling:
         spread = np.where(varies, spread, np.inf)  # what never varied in training has no effect later
         return cls(samples.levels, log_floor, features.mean(axis=0), spread, log_target, target_centre, target_spread)
 
+    @property
+    def is_log(self) -> bool:
+        """Whether any logarithm is taken."""
+        return self.log_target or bool(self.log_floor.any())
+
     def inputs(self, x: Floats) -> Floats:
         """The standardised features of the rows of `x`."""
         if x.shape[1] < len(self.levels):  # the last input was the group, and these rows come from a new one
@@ -134,6 +139,10 @@ class Network:
             return np.asarray(layer.activations(scaling.inputs(x[rows]))[0] * roots[rows])
 
         return cls(scaling, layer, fit_readout(hidden, scaling.targets(targets) * roots, ridge))
+
+    def refitted(self, samples: Samples) -> Self:
+        """The same hidden layer and ridge, with output weights for other `samples`."""
+        return self.fit(samples, self.scaling.is_log, self.layer, self.readout.ridge)
 
     def _hidden(self, x: Floats) -> Floats:
         return np.asarray(self.layer.activations(self.scaling.inputs(x))[0])

@@ -9,10 +9,11 @@ import numpy as np
 
 from metaopt import Floats, InputError, Ints, Problem, Result
 from metaopt_problems.elm.network import Network
+from metaopt_problems.elm.radial import RadialNetwork
 from metaopt_problems.elm.replicates import Replicates
-from metaopt_problems.elm.ridge import one_thread
 from metaopt_problems.elm.samples import Samples
 from metaopt_problems.elm.tuning import Tuning
+from metaopt_problems.threads import one_thread
 
 CALIBRATION_ROWS = 4000
 GROUP_FOLDS = 5
@@ -39,7 +40,7 @@ def best_point(result: Result) -> Floats:
 class Predictor:
     """The model of one target."""
 
-    networks: list[Network]
+    networks: list[Network | RadialNetwork]
     shares: Floats  # of each network in a prediction
     noises: Floats  # the factor that turns each network's deviations into standard deviations
     scores: Floats  # sorted sizes of errors on unseen rows, in standard deviations
@@ -52,9 +53,10 @@ class Predictor:
     def fit(cls, tuned: Tuned, samples: Samples) -> Self:
         """Fit output weights to `samples` for each tuned layer, then blend and calibrate the networks."""
         with one_thread():
-            networks = [tuning.network(point, samples) for tuning, point in tuned]
+            networks: list[Network | RadialNetwork] = [tuning.network(point, samples) for tuning, point in tuned]
+            networks += [tuning.radial.refitted(samples) for tuning, _ in tuned if tuning.radial]
             rows = np.random.default_rng(0).permutation(len(samples))[:CALIBRATION_ROWS]
-            unseen = [_unseen(*each, samples, rows) for each in zip(tuned, networks, strict=True)]
+            unseen = [_unseen(network, samples, rows) for network in networks]
         outputs, deviations = map(np.array, zip(*unseen, strict=True))
         measured = samples.y[rows]
         settings = samples.unit_count
@@ -112,19 +114,18 @@ class Predictor:
         return float(stdtrit(max(self.settings - 1, 1), (1 + level) / 2) * np.sqrt(np.square(self.scores).mean()))
 
 
-def _unseen(tuned: tuple[Tuning, Floats], network: Network, samples: Samples, rows: Ints) -> tuple[Floats, Floats]:
+def _unseen(network: Network | RadialNetwork, samples: Samples, rows: Ints) -> tuple[Floats, Floats]:
     """Outputs and deviations for `rows`, from output weights that saw neither their replicates nor their group."""
     if samples.groups is None or samples.unit_count < 2:
         settings, place = np.unique(samples.setting[rows], return_inverse=True)
         outputs, deviations = network.left_out(samples, settings)
         return outputs[place], deviations[place]
-    tuning, point = tuned
     outputs = np.empty((len(rows), samples.classes or 1))
     deviations = np.empty(len(rows))
     for fold in samples.folds(GROUP_FOLDS, np.random.default_rng(0)):
         inside = fold[rows]
         if inside.any():
-            other = Network.fit(samples[~fold], tuning.log, tuning.layers(point[None]), network.readout.ridge)
+            other = network.refitted(samples[~fold])
             outputs[inside] = other.outputs(samples.x[rows[inside]])
             deviations[inside] = other.deviations(samples.x[rows[inside]], outputs[inside])
     return outputs, deviations

@@ -17,8 +17,10 @@ from metaopt_problems.elm.predictor import Predictor, Tuned, best_point, solve_e
 from metaopt_problems.elm.region import Ellipsoid, find_ties
 from metaopt_problems.elm.samples import Samples
 from metaopt_problems.elm.tuning import Method, Tuning
+from metaopt_problems.surfaces.sections import Surface
 from metaopt_problems.table import Column, Name, Names, TableSpec
 from metaopt_problems.table.readings import readings_of
+from metaopt_problems.threads import one_thread
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,8 +88,9 @@ class Elm(Method, TableSpec):
 
     def figures(self, result: Result) -> dict[str, Figure]:
         from metaopt_problems.elm.figures import held_out_figures
+        from metaopt_problems.surfaces.figures import result_figures
 
-        return held_out_figures(result.details.get("targets", {}))
+        return held_out_figures(result.details.get("targets", {})) | result_figures(result)
 
 
 class ElmProblem(Problem):
@@ -131,7 +134,9 @@ class ElmProblem(Problem):
             targets.append(Target(column.name, list(column.categories or ()), predictor, beats_mean, column.unit))
         first_errors = result.details["targets"][targets[0].name]["test"]["tuned"]
         result.details |= {f"test_{measure}": value for measure, value in first_errors.items()}
-        result.files[FILE] = model_bytes(self._model(targets))
+        model = self._model(targets)
+        result.details["surfaces"] = [_sections(model, target) for target in targets if not target.classes]
+        result.files[FILE] = model_bytes(model)
         result.files["test.csv"] = csv_text(["row", "target", "measured", "predicted", "lower", "upper"], records)
 
     def _describe_data(self, result: Result) -> None:
@@ -149,7 +154,8 @@ class ElmProblem(Problem):
         inputs = [Input.of(column) for column in self.dataset.inputs]
         samples = self.dataset.samples(self.dataset.targets[0])
         reading = {"header": self.spec.header, "missing": self.spec.missing}
-        return Model(inputs, targets, find_ties(samples), reading, Ellipsoid.around(samples))
+        rows = np.random.default_rng(0).permutation(samples.means.x)[:MOST_PLOTTED]
+        return Model(inputs, targets, find_ties(samples), reading, Ellipsoid.around(samples), rows)
 
     def _cross_validate(self, train: Samples, solve: Solve) -> list[list[Trial]]:
         """The trials of each repeat."""
@@ -204,6 +210,22 @@ class ElmProblem(Problem):
 def _with_own_budget(solve: Solve, seconds: float | None, problem: Problem, budget: Budget | None = None) -> Result:
     """A target value means nothing to another search, and dozens of them must not each use up a limit in time."""
     return solve(problem, (budget or problem.suggested_budget or Budget()).replace(seconds=seconds))
+
+
+def _sections(model: Model, target: Target) -> dict[str, Any]:
+    """Through the training row that is nearest to the medians, and so lies within the data."""
+    assert model.rows is not None
+    surface = Surface(
+        axes=[each.axis for each in model.inputs],
+        predict=lambda x: {target.name: np.column_stack(target.predictor.interval(x, LEVEL))},
+        interval=f"{LEVEL:.0%} interval for a new measurement",
+        cuts=model.rows,
+        mapped=[target.name],
+        is_outside=lambda x: np.asarray(model.outside(x).any(axis=1)),
+    )
+    offsets = (model.rows - np.median(model.rows, axis=0)) / (np.ptp(model.rows, axis=0) + 1e-300)
+    with one_thread():
+        return surface.sections(model.rows[np.square(offsets).sum(axis=1).argmin()], is_answer=False)
 
 
 def _points(trial: Trial) -> dict[str, list[float]]:

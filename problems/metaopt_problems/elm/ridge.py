@@ -7,10 +7,7 @@ s²(HH' + ridge·I). s² is set to its most likely value, which leaves, per colu
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -20,19 +17,6 @@ LOG_RIDGE_PRIOR = (-4.0, 3.0)  # mean and standard deviation
 RIDGES = np.exp(np.linspace(-18, 8, 105))
 VANISHING_RIDGE = 1e-12  # stands in for the pseudo-inverse of Eq. 7
 ROWS_PER_BLOCK = 2048
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-def one_thread() -> AbstractContextManager[object]:
-    """Threads slow these small factorisations down, and their number would change the rounding."""
-    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
-    return limit
 
 
 def blocks(count: int, size: int = ROWS_PER_BLOCK) -> Iterator[slice]:

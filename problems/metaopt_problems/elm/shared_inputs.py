@@ -52,4 +52,6 @@ def _overlap(first: Input, second: Input) -> Input:
     high = min(first.high, second.high)
     if low > high or ((first.categories or second.categories) and not categories):
         raise InputError(f"the models' data have no value of {second.name} in common", ("models",))
+    if categories:
+        low, high = 0, len(categories) - 1
     return Input(first.name, low, high, first.whole and second.whole, categories, first_unit or second_unit)

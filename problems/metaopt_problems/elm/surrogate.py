@@ -37,10 +37,11 @@ from metaopt_problems.elm.model import Input, Model
 from metaopt_problems.elm.model_file import FILE, load_model, read_model
 from metaopt_problems.elm.problem import Elm
 from metaopt_problems.elm.region import Ellipsoid, Tie
-from metaopt_problems.elm.ridge import one_thread
 from metaopt_problems.elm.shared_inputs import shared_inputs, shared_names
+from metaopt_problems.surfaces.sections import Surface
 from metaopt_problems.table import Column, Condition, Name, Names, RemovalRate, blame, find_name
 from metaopt_problems.table.units import conflict, unit_in_name
+from metaopt_problems.threads import one_thread
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -98,9 +99,9 @@ class Surrogate(ProblemSpec):
         return SurrogateProblem(self)
 
     def figures(self, result: Result) -> dict[str, Figure]:
-        from metaopt_problems.elm.figures import front_figure
+        from metaopt_problems.surfaces.figures import result_figures
 
-        return {"The front": front_figure(result.front, result.details["objectives"])} if result.front else {}
+        return result_figures(result)
 
 
 def _train(spec: Elm) -> Model:
@@ -187,27 +188,28 @@ class SurrogateProblem(Problem):
             raise InputError(f"{name} holds labels, not numbers", (key,))
         return name
 
-    def _model_inputs(self, model: Model, names: list[str], values: Values) -> Floats:
-        """The candidates as a model takes them: numbers, and the indices of its own categories."""
-        columns = []
-        for name, each in zip(names, model.inputs, strict=True):
+    def _amounts(self, values: Values) -> Floats:
+        """The candidates as numbers, and as indices among the categories that the models share."""
+        amounts = values.astype(float)
+        for place, (name, each) in enumerate(self.inputs.items()):
             variable = self.space.variables[name]
-            column = values[:, self.space.columns[name].start]
             if isinstance(variable, Categorical | Ordered):
                 meanings = each.indices(variable.values) if each.categories else np.array(variable.values)
-                column = meanings[column.astype(np.intp)]
-            columns.append(column)
-        return np.column_stack(columns).astype(float)
+                amounts[:, place] = meanings[values[:, place].astype(np.intp)]
+        return amounts
 
     def forecast(self, values: Values, with_intervals: bool) -> Forecast:
         """Apply all models to the rows of `values`."""
-        known: dict[str, Floats] = {}
+        return self._forecast_at(self._amounts(values), with_intervals)
+
+    def _forecast_at(self, amounts: Floats, with_intervals: bool) -> Forecast:
+        known = dict(zip(self.inputs, amounts.T, strict=True))
         intervals = {}
         inputs = []
         for model, names in zip(self.models, self.spellings, strict=True):
-            x = self._model_inputs(model, names, values)
+            pairs = zip(names, model.inputs, strict=True)
+            x = np.column_stack([each.translated(known[name], self.inputs[name]) for name, each in pairs])
             inputs.append(x)
-            known |= zip(names, x.T, strict=True)
             for target in model.targets:
                 if with_intervals and not target.classes:
                     known[target.name], lower, upper = target.predictor.interval(x, LEVEL)
@@ -246,7 +248,11 @@ class SurrogateProblem(Problem):
         if len(result.top) > 1:
             self._spread_top(result, solve)
         entries = result.front or result.top
-        forecast = self.forecast(np.array([self.space.row(entry["solution"]) for entry in entries]), True)
+        answers = np.array([self.space.row(entry["solution"]) for entry in entries])
+        with one_thread():
+            forecast = self.forecast(answers, True)
+            anchor = self._amounts(answers)[len(answers) // 2 if result.front else 0]
+            result.details["surfaces"] = [self._surface().sections(anchor, is_answer=True)]
         columns = self._output_columns(forecast)
         outside = self._outside(forecast)
         rows = zip(entries, *columns.values(), outside, strict=True)
@@ -261,6 +267,34 @@ class SurrogateProblem(Problem):
                 f"{share} outside the data: each input is within its range, but no row is as far from the centre. "
                 "The intervals may not hold there."
             )
+
+    def _surface(self) -> Surface:
+        limits = {name: (limit.min, limit.max) for name, limit in self.limits.items() if not self._classes(name)}
+        if (rate := self.spec.removal_rate) and RATE not in limits and np.isfinite(rate.limits).any():
+            limits[RATE] = rate.min, rate.max
+
+        def predict(amounts: Floats) -> dict[str, Floats]:
+            forecast = self._forecast_at(amounts, True)
+            shown = {name: forecast.values[name] for name in [*self.goals, *limits]}
+            ends = {name: [own, own] for name, own in shown.items()} | forecast.intervals
+            return {name: np.column_stack([own, *ends[name]]) for name, own in shown.items()}
+
+        return Surface(
+            axes=[each.axis for each in self.inputs.values()],
+            predict=predict,
+            interval=f"{LEVEL:.0%} interval for a new measurement",
+            cuts=np.vstack(list(map(self._cuts, self.models, self.spellings, strict=True))),
+            mapped=list(self.goals),
+            limits=limits,
+            is_outside=lambda amounts: np.array(self._outside(self._forecast_at(amounts, False))) != "",
+        )
+
+    def _cuts(self, model: Model, names: list[str]) -> Floats:
+        """A model's training rows, with NaN for the inputs that it does not have."""
+        if model.rows is None:
+            return np.empty((0, len(self.inputs)))
+        own = dict(zip(names, model.rows.T, strict=True))
+        return np.column_stack([own.get(name, np.full(len(model.rows), np.nan)) for name in self.inputs])
 
     def _notes_on_models(self) -> list[str]:
         notes = [note for source in self.spec.models if isinstance(source, Elm) for note in source.dataset.notes]

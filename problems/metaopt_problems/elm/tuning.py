@@ -1,21 +1,21 @@
 """The search for a hidden layer, as a problem for any optimizer."""
 
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from metaopt import Budget, Component, Floats, InputError, Ints, Problem, Real, Space, Values
+from metaopt import Budget, Component, Floats, InputError, Problem, Real, Space, Values
 from metaopt_problems.elm import ridge
 from metaopt_problems.elm.network import Layers, Network, Scaling, owners
+from metaopt_problems.elm.radial import RadialNetwork
 from metaopt_problems.elm.samples import Samples
+from metaopt_problems.threads import one_thread
 
 NEURONS = 1000
 SEARCH_NEURONS = 100  # of those, as many take part in the search
-DETAIL_NEURONS = 300  # or in a search for fine detail
 PAPER_NEURONS = 30
-BLOCK_ROWS = 160  # at most, in one block of neighbours
-DETAIL_ROWS = 500  # at most, in all blocks
 SEARCH_SETTINGS = 2000  # the search sees at most so many distinct rows; the output weights see all
 ACTIVATIONS_AT_ONCE = 100_000  # what stays in the processor's cache
 
@@ -66,10 +66,7 @@ class Method(Component):
             return [kind(self, samples, False, seed)]
         has_logs = samples.y.min() > 0 or (samples.x.min(axis=0)[samples.levels == 0] > 0).any()
         logs = (False, True) if has_logs else (False,)
-        tunings: list[Tuning] = [kind(self, samples, log, seed) for log in logs]
-        if self.tune == "relevance" and min(len(samples.means.x), self.neurons or NEURONS) > SEARCH_NEURONS:
-            tunings += [DetailTuning(self, samples, log, seed + 1) for log in logs]
-        return tunings
+        return [kind(self, samples, log, seed) for log in logs]
 
 
 class Tuning(Problem):
@@ -77,6 +74,7 @@ class Tuning(Problem):
 
     smooth = False
     untuned: Floats  # the point that stands for no search at all
+    detailed: Samples | None = None  # the training rows, if they call for a radial network too
     fixed_ridge: float | None = None  # of the final output weights; None picks the most probable
 
     def __init__(self, samples: Samples, log: bool, rng: np.random.Generator, neurons: int) -> None:
@@ -91,7 +89,7 @@ class Tuning(Problem):
         self.at_once = max(1, ACTIVATIONS_AT_ONCE // (len(x) * (neurons + self.inputs.shape[1])))
 
     def evaluate(self, values: Values) -> Floats:
-        with ridge.one_thread():
+        with one_thread():
             return np.concatenate([self.loss(values[rows]) for rows in ridge.blocks(len(values), self.at_once)])
 
     def hidden(self, layers: Layers) -> Floats:
@@ -104,6 +102,11 @@ class Tuning(Problem):
     def network(self, point: Floats, samples: Samples) -> Network:
         """The network that `point` stands for, with its output weights fitted to `samples`."""
         return Network.fit(samples, self.log, self.layers(point[None]), self.fixed_ridge)
+
+    @cached_property
+    def radial(self) -> RadialNetwork | None:
+        """The network for fine detail that joins this one in the blend, if one does."""
+        return None if self.detailed is None else RadialNetwork.learn(self.detailed, self.log)
 
     def loss(self, values: Values) -> Floats:
         """The fitness of a few candidates."""
@@ -133,6 +136,10 @@ class RelevanceTuning(Tuning):
         bounds = np.exp(self.prior_mean + np.outer([-PRIOR_WIDTHS, PRIOR_WIDTHS], self.prior_deviation)).T.tolist()
         self.space = Space({name: Real(low, high, log=True) for name, (low, high) in zip(priors, bounds, strict=True)})
         self.untuned = np.exp(self.prior_mean)
+        # A hundred random neurons cannot follow the fine structure of a thousand rows, and call it noise.
+        is_large = min(len(samples.means.x), neurons) > SEARCH_NEURONS
+        if is_large and method.blend is not False and not samples.classes:
+            self.detailed = samples
         self.suggested_budget = Budget(evaluations=min(60 * len(priors), 2400))
 
     def layers(self, values: Values, neurons: int | None = None) -> Layers:
@@ -154,36 +161,6 @@ class RelevanceTuning(Tuning):
         """The negative log marginal likelihood of each candidate."""
         hidden = self.hidden(self.layers(values, SEARCH_NEURONS))
         return ridge.marginal_loss(hidden, self.targets, values[:, RIDGE])
-
-
-class DetailTuning(RelevanceTuning):
-    """The same, scored on a few blocks of neighbouring rows, each with output weights of its own.
-
-    A hundred neurons cannot follow the fine structure of a thousand rows, so a search with them settles on smooth
-    functions. Within a small block there are neurons to spare, at about the same cost.
-    """
-
-    def __init__(self, method: Method, samples: Samples, log: bool, seed: int) -> None:
-        super().__init__(method, samples, log, seed)
-        blocks = [np.arange(len(self.inputs))]
-        while len(blocks[0]) > BLOCK_ROWS:
-            blocks = [half for block in blocks for half in self._halves(block)]
-        rows = np.random.default_rng(seed).permutation(blocks)[: DETAIL_ROWS // len(blocks[0])]
-        self.inputs = self.inputs[rows.ravel()]
-        self.targets = self.targets[rows]
-        self.roots = None if self.roots is None else self.roots[rows.ravel()]
-        self.at_once = 1
-
-    def _halves(self, block: Ints) -> Ints:
-        inputs = self.inputs[block]
-        order = block[np.argsort(inputs[:, inputs.var(axis=0).argmax()], kind="stable")]
-        return order[: len(order) // 2 * 2].reshape(2, -1)
-
-    def likelihood_loss(self, values: Values) -> Floats:
-        blocks, rows, _ = self.targets.shape
-        hidden = self.hidden(self.layers(values, DETAIL_NEURONS)).reshape(blocks, rows, -1)
-        misfit, log_det = ridge.marginal_terms(hidden, self.targets, values[:, RIDGE])
-        return ridge.likelihood_loss(misfit.sum(axis=0)[None], log_det.sum(keepdims=True), blocks * rows)
 
 
 class WeightTuning(Tuning):

@@ -116,7 +116,8 @@ def test_a_groups_offset_is_not_blamed_on_the_inputs_that_go_with_it(tmp_path, c
 
     scores = []
     for rng in map(np.random.default_rng, range(4)):
-        problem = {"name": "elm", "data": batches(30, rng), "target": "F", "group": "batch", "baselines": True}
+        problem = {"name": "elm", "data": batches(30, rng), "target": "F", "group": "batch"}
+        problem["baselines"] = not scores
         metaopt.run({"problem": problem, "seed": 1}, out=(folder := tmp_path / str(len(scores))))
         table, _ = predict(folder, batches(200, rng).drop(columns="batch"), tmp_path, capsys)
         scores.append([(table.F_predicted - table.F).std(), table.F.between(table.F_lower, table.F_upper).mean()])
@@ -157,7 +158,7 @@ def test_several_targets_classes_baselines_and_figures():
     assert all(force["tuned"]["rmse"] < force[name]["rmse"] < force["mean"]["rmse"] for name in ("bp", "svm"))
     assert force["plain_elm"]["rmse"] > force["tuned"]["rmse"]
     assert chip["tuned"]["error_rate"] < chip["majority"]["error_rate"]
-    scatter, confusion = Elm(**parameters).figures(result).values()
+    scatter, confusion, *_ = Elm(**parameters).figures(result).values()
     points = held_out(result).query("target == 'F'")[["measured", "predicted"]].astype(float)
     np.testing.assert_allclose(scatter.axes[0].collections[0].get_offsets(), points, rtol=1e-5)
     confusion.savefig(io.BytesIO())

@@ -64,7 +64,7 @@ def test_a_front_stays_within_the_data_and_the_limits(cuts, force_model):
     assert front.ap.between(cuts.ap.min(), cuts.ap.max()).all()
     assert front.removal_rate.is_monotonic_increasing
     np.testing.assert_allclose(front.F, force(front), rtol=0.05)
-    (figure,) = Surrogate(**parameters).figures(result).values()
+    figure, *_ = Surrogate(**parameters).figures(result).values()
     np.testing.assert_allclose(figure.axes[0].collections[0].get_offsets(), front[["removal_rate", "F"]])
 
 
