@@ -13,6 +13,7 @@ from metaopt.api.minimize import maximize, minimize
 from metaopt.api.proposals import propose
 from metaopt.api.runs import run
 from metaopt.api.search import Interrupted, Search
+from metaopt.api.suggest import Experiment, Sheet, Suggestions, suggest
 from metaopt.config.hooks import hookimpl
 from metaopt.config.local_plugins import import_file
 from metaopt.config.registry import installed_offers
@@ -77,6 +78,7 @@ __all__ = [
     "Context",
     "Direction",
     "Evaluations",
+    "Experiment",
     "Fixed",
     "Floats",
     "Folder",
@@ -101,11 +103,13 @@ __all__ = [
     "Schedule",
     "Scores",
     "Search",
+    "Sheet",
     "Size",
     "Solve",
     "Space",
     "Status",
     "Steps",
+    "Suggestions",
     "Values",
     "Variable",
     "csv_text",
@@ -123,6 +127,7 @@ __all__ = [
     "propose",
     "run",
     "score",
+    "suggest",
     "unknown",
     "unpack_arrays",
     "write_atomically",

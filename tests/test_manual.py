@@ -51,6 +51,6 @@ def test_a_pages_code_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypa
 
 
 def test_the_starters_data_is_the_examples():
-    tables = list(STARTERS.glob("*.csv"))
+    tables = [file for file in STARTERS.glob("*.csv") if file.name != "trials.csv"]
     assert len(tables) == 2
     assert all(file.read_bytes() == (ROOT / "examples" / file.name).read_bytes() for file in tables)

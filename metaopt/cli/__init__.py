@@ -3,7 +3,7 @@
 from metaopt.config.hooks import hookimpl
 
 COMMANDS = [
-    "init", "run", "resume", "compare", "report", "audit", "ablate", "tune",
+    "init", "run", "resume", "suggest", "compare", "report", "audit", "ablate", "tune",
     "list", "describe", "reference", "new-plugin", "check",
 ]  # fmt: skip
 

@@ -14,6 +14,6 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     config, *others = write_starter(arguments.workflow, arguments.folder.expanduser())
-    command = "compare" if arguments.workflow == "study" else "run"
+    command = {"study": "compare", "trials": "suggest"}.get(arguments.workflow, "run")
     print(f"Wrote {', '.join(map(str, [config, *others]))}. Next:\n  metaopt {command} {shlex.quote(str(config))}")
     return 0

@@ -7,6 +7,7 @@ PROBLEMS = {
     "elm": "elm.problem:Elm",
     "surrogate": "elm.surrogate:Surrogate",
     "process": "process.problem:Process",
+    "trials": "trials.spec:Trials",
     "function": "own.user_function:UserFunction",
     "program": "own.program:Program",
     "pymoo": "pymoo_problems:PymooSpec",

@@ -19,6 +19,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 NEED_FILES = {
     "elm": STARTERS / "elm.yaml",
     "process": STARTERS / "process.yaml",
+    "trials": STARTERS / "trials.yaml",
     "function": STARTERS / "function.yaml",
     "surrogate": EXAMPLES / "surrogate-limit.yaml",
     "program": EXAMPLES / "program.yaml",

@@ -8,7 +8,7 @@ from metaopt_problems.table.columns import Column, Table
 from metaopt_problems.table.conditions import Condition, RemovalRate
 from metaopt_problems.table.names import find_name, fold, matching, stem, unit_of
 from metaopt_problems.table.reader import read_table
-from metaopt_problems.table.spec import Name, Names, TableSpec, blame
+from metaopt_problems.table.spec import Name, Names, TableFile, TableSpec, blame
 
 __all__ = [
     "Column",
@@ -17,6 +17,7 @@ __all__ = [
     "Names",
     "RemovalRate",
     "Table",
+    "TableFile",
     "TableSpec",
     "blame",
     "find_name",

@@ -10,7 +10,7 @@ import numpy as np
 from metaopt import Bools, Floats, InputError
 from metaopt_problems.table import numbers, units
 from metaopt_problems.table.layout import Layout
-from metaopt_problems.table.names import find_name, fold
+from metaopt_problems.table.names import find_name, fold, matching
 from metaopt_problems.table.quantities import CELLS_SAMPLED, BadCell, Notation, common_unit
 
 # A workbook's error values are blanks, and so is the text that they are saved as.
@@ -81,6 +81,14 @@ class Table:
         if wanted_unit:
             self.check_unit(found, wanted_unit)
         return found
+
+    def has(self, name: str) -> bool:
+        """Whether some column could be meant by `name`."""
+        return bool(matching(name, self.names))
+
+    def is_blank(self, cell: str) -> bool:
+        """Whether a cell is empty, an error value or a code for a missing value."""
+        return cell.casefold() in self._missing
 
     def check_unit(self, name: str, expected: str) -> None:
         """Refuse a column whose header or cells give another unit than the `expected` one."""

@@ -1,7 +1,7 @@
 """From the rows of a sheet to named columns, without titles, totals and margins."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
@@ -20,6 +20,15 @@ STATISTICS = re.compile(
 FOOTER_ROWS = 12
 
 
+class NoRows(InputError):
+    """A table has no data, but perhaps the `names` of its columns."""
+
+    def __init__(self, message: str, names: Sequence[str] = (), separator: str = "") -> None:
+        super().__init__(message)
+        self.names = list(names)
+        self.separator = separator
+
+
 @dataclass
 class Layout:
     """Named columns of text, and the number that each row has in its file."""
@@ -35,7 +44,7 @@ def lay_out(cells: Cells, has_header: bool | None, wanted: set[str], measured: b
     """Find the columns in `cells`. The arguments are those of `read_table`, with the stems of the expected names."""
     rows = {number: row for number, row in enumerate(cells.rows, 1) if "".join(row).strip(FILLER)}
     if not rows:
-        raise InputError(f"{cells.source} is empty")
+        raise NoRows(f"{cells.source} is empty")
     numbers = list(rows)
     top = _rectangle([rows[number] for number in numbers[:ROWS_SEARCHED]])
     numeric = numeric_columns(top)
@@ -54,7 +63,7 @@ def lay_out(cells: Cells, has_header: bool | None, wanted: set[str], measured: b
             notes.append(f"Row {number} of {cells.source} sums up the others and was left out.")
             numbers.remove(number)
     if not numbers:
-        raise InputError(f"{cells.source} has no rows of data")
+        raise NoRows(f"{cells.source} has no rows of data", list(filter(None, header.names)), cells.separator)
 
     body = [rows[number] for number in numbers]
     if cells.separator:

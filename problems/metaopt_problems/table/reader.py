@@ -8,7 +8,7 @@ from typing import Any
 from metaopt import InputError
 from metaopt_problems.table.cells import MAX_FILE_BYTES, Cells, cell_text, check_cells, check_file_size
 from metaopt_problems.table.columns import Table
-from metaopt_problems.table.layout import Layout, lay_out
+from metaopt_problems.table.layout import Layout, NoRows, lay_out
 from metaopt_problems.table.names import stem
 from metaopt_problems.table.text_files import text_cells
 from metaopt_problems.table.workbooks import XLS_START, XLSX_START, workbook_cells
@@ -63,7 +63,7 @@ def _frame_layout(frame: Any) -> Layout:
     if not hasattr(frame, "columns"):
         raise InputError(f"a table is a path or a DataFrame, not {type(frame).__name__}")
     if frame.empty:
-        raise InputError("the DataFrame is empty")
+        raise NoRows("the DataFrame is empty", list(map(str, frame.columns)))
     check_cells("the DataFrame", frame.size)
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
     columns = [_series_cells(series) for _, series in frame.items()]

@@ -40,8 +40,8 @@ def blame(*place: str) -> Iterator[None]:
         raise InputError(str(error), error.place or place) from None
 
 
-class TableSpec(ProblemSpec):
-    """A problem whose data is a table."""
+class TableFile(ProblemSpec):
+    """The keys that say where a problem's table is, and how it is written."""
 
     data: Annotated[Any, PlainValidator(_file_or_frame)] = Field(
         description="A CSV, TSV, whitespace-separated, xlsx or xls file; from Python also a DataFrame."
@@ -51,18 +51,27 @@ class TableSpec(ProblemSpec):
     missing: Codes = Field([], description="Codes that stand for a missing value, such as -200 or n/a.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where the table leaves it open.")
     encoding: str | None = Field(None, description="For text that is neither Unicode nor Windows-1252, such as gbk.")
+
+    def read(self, missing: list[str]) -> Table:
+        """The table, with these codes for a blank."""
+        options = {name: getattr(self, name) for name in ("sheet", "header", "decimal", "encoding")}
+        return read_table(self.data, expected=self.expected(), missing=missing, **options)
+
+    def expected(self) -> list[str]:
+        """Columns that the table must have, by which its sheet and its header are found."""
+        return []
+
+
+class TableSpec(TableFile):
+    """A problem whose data is a table."""
+
     categories: Names = Field([], description="Columns whose numbers are labels, such as steel grades or classes.")
 
     @cached_property
     def table(self) -> Table:
         """The table, read once."""
-        options = {name: getattr(self, name) for name in ("sheet", "header", "missing", "decimal", "encoding")}
         with blame("data"):
-            return read_table(self.data, expected=self.expected(), **options)
-
-    def expected(self) -> list[str]:
-        """Columns that the table must have, by which its sheet and its header are found."""
-        return []
+            return self.read(self.missing)
 
     def find(self, key: str, names: list[str]) -> list[str]:
         """The table's own spelling of the columns that the parameter `key` names."""

@@ -1,0 +1,1 @@
+"""Experiments that are run by hand, with a spreadsheet as their only state: the `trials` problem."""
