@@ -5,22 +5,25 @@ from functools import lru_cache, reduce
 import numpy as np
 from pydantic import Field
 
-from metaopt import Context, Floats, Operator, Population
+from metaopt import Context, Floats, Ints, Operator, Population
 from metaopt_plugins.draws import random_below, random_words
 from metaopt_plugins.moves.permutation import Move, order_crossover, reorder
+from metaopt_plugins.walls import Wall, within_walls
 
 
 class Tournament(Operator):
     """Fill the population with the winners of random tournaments."""
 
     size: int = Field(2, ge=1, le=100, description="Individuals per tournament.")
+    presorted: bool = Field(False, description="Go by the order in which the last selection left its survivors.")
 
     def step(self, population: Population, context: Context) -> Population:
         population = context.evaluate(population)
         count = len(population)
         entrants = context.rng.random((self.size, count))  # each one's rank, as a share of the population
         winners = (reduce(np.minimum, entrants) * count).astype(np.intp)
-        return population[population.order()[winners]]
+        is_sorted = self.presorted and context.generation > 1
+        return population[winners if is_sorted else population.order()[winners]]
 
 
 class Crossover(Operator):
@@ -32,6 +35,7 @@ class Crossover(Operator):
 
     rate: float = Field(0.9, ge=0, le=1, description="The share of pairs that mate.")
     eta: float = Field(15, ge=0, le=100, description="The larger, the nearer children lie to their parents.")
+    wall: Wall = "reflect"
 
     def step(self, population: Population, context: Context) -> Population:
         rng = context.rng
@@ -46,6 +50,7 @@ class Crossover(Operator):
         children = genes.copy()
         children[:half] += exchange
         children[half : 2 * half] -= exchange
+        children = within_walls(children, genes, self.wall, rng)
 
         for block in context.space.permutations:
             parents = genes[: 2 * half, block]
@@ -95,21 +100,47 @@ class SegmentCrossover(Operator):
 
 
 class Mutation(Operator):
-    """Change random variables: to another state, by a step of random scale, or to a neighbouring permutation."""
+    """Change random variables: reals by a step of random scale or by polynomial mutation, others to a neighbour.
+
+    Polynomial mutation is that of Deb and Goyal (1996). With it, a `rate` of null hits one gene per individual on
+    average, and not exactly one. `wall` applies to its steps alone.
+    """
 
     rate: float | None = Field(None, ge=0, le=1, description="Each gene's chance; null for one gene per individual.")
     move: Move = Field("any", description="The kind of neighbour for permutations.")
+    polynomial: float | None = Field(None, ge=0, le=1000, description="The distribution index; null for random scales.")
+    wall: Wall = "reflect"
 
     def step(self, population: Population, context: Context) -> Population:
         rng = context.rng
         genes = population.genes
         count, width = genes.shape
-        if self.rate is None:
+        if self.rate is None and self.polynomial is None:
             cells = np.arange(0, genes.size, width) + random_below(rng, width, count)
         else:
-            cells = np.flatnonzero(rng.random(genes.size) < self.rate)
-        mutated = context.space.perturb(genes, cells, rng)
+            rate = 1 / width if self.rate is None else self.rate
+            cells = (rng.random(genes.size) < rate).nonzero()[0]
+        if self.polynomial is None:
+            mutated = context.space.perturb(genes, cells, rng)
+        else:
+            mutated = self._polynomial(genes, cells, self.polynomial, context)
         for block in context.space.permutations:  # one that was hit makes a whole move instead
             rows = np.flatnonzero((mutated[:, block] != genes[:, block]).any(axis=1))
             mutated[rows, block] = reorder(genes[rows, block], self.move, rng)
         return population.moved(mutated)
+
+    def _polynomial(self, genes: Floats, cells: Ints, eta: float, context: Context) -> Floats:
+        """Real genes step by a delta whose density is proportional to (1 - |delta|)^eta."""
+        rng = context.rng
+        space = context.space
+        if np.count_nonzero(space.real) == space.dimension:
+            mutated = genes.copy()
+        else:
+            is_real = space.real[cells % space.dimension]
+            mutated = space.perturb(genes, cells[~is_real], rng)
+            cells = cells[is_real]
+        u = rng.uniform(-1, 1, len(cells))
+        delta = np.copysign(1 - np.abs(u) ** (1 / (eta + 1)), u)
+        old = genes.take(cells)
+        mutated.put(cells, within_walls(old + delta, old, self.wall, rng))
+        return mutated

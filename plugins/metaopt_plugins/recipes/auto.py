@@ -12,7 +12,8 @@ from metaopt_plugins.moves.coordinate import CoordinateSearch
 from metaopt_plugins.moves.differential import Shade
 from metaopt_plugins.moves.genetic import Mutation, Tournament
 from metaopt_plugins.moves.quasi_newton import QuasiNewton
-from metaopt_plugins.recipes.classic import CMA_ES, GA, NSGA2
+from metaopt_plugins.recipes.classic import CMA_ES, GA
+from metaopt_plugins.recipes.fronts import for_fronts
 from metaopt_plugins.recipes.scarce import for_constraints, with_models
 from metaopt_plugins.selection.elite import Elite
 from metaopt_plugins.selection.noise import ReEvaluate
@@ -75,7 +76,7 @@ class Auto(Optimizer):
 def pick(problem: Problem, budget: Budget) -> Recipe:
     """The first recipe that fits what the problem declares."""
     if problem.objectives > 1:
-        return NSGA2
+        return for_fronts(problem, budget)
     if hasattr(problem, "factor_graph"):  # imported only then
         from metaopt_plugins.factored.recipe import factor_search
         from metaopt_plugins.factored.workspace import is_factored

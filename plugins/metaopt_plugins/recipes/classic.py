@@ -5,6 +5,7 @@ from metaopt_plugins.control.restart import Restart
 from metaopt_plugins.control.shrink import Shrink
 from metaopt_plugins.moves.cma import Cma
 from metaopt_plugins.moves.differential import Differential, Shade
+from metaopt_plugins.moves.encircling import WhaleHunt, WolfHunt
 from metaopt_plugins.moves.genetic import Crossover, Mutation, Tournament
 from metaopt_plugins.moves.swarm import Swarm
 from metaopt_plugins.selection.annealing import Anneal
@@ -70,7 +71,33 @@ SA = Recipe(
 
 NSGA2 = Recipe(
     name="nsga2",
-    about="The genetic algorithm for several objectives: non-dominated sorting and crowding.\n\nDeb et al. 2002.",
+    about="""The genetic algorithm for several objectives: non-dominated sorting and crowding.
+
+    Deb et al. 2002, with their operators and parameters. Beyond three objectives, crowding fails; use nsga3.""",
     population=100,
-    steps=[KeepNondominated(steps=[Tournament(), Crossover(), Mutation()])],
+    steps=[
+        KeepNondominated(
+            steps=[Tournament(presorted=True), Crossover(eta=20, wall="clip"), Mutation(polynomial=20, wall="clip")]
+        )
+    ],
+)
+
+GWO = Recipe(
+    name="gwo",
+    about="""The grey wolf optimizer, as a rival for comparisons.
+
+    Mirjalili, Mirjalili and Lewis 2014. As in mealpy, a wolf moves only where it is no worse; in the paper it always
+    moves, which is `steps: [wolf-hunt]`.""",
+    population=30,
+    steps=[KeepBetter(steps=[WolfHunt()])],
+)
+
+WOA = Recipe(
+    name="woa",
+    about="""The whale optimization algorithm, as a rival for comparisons.
+
+    Mirjalili and Lewis 2016. As in mealpy, a whale moves only where it is no worse, and explores around a random point;
+    in the paper it always moves, and explores around another whale, which is `steps: [whale-hunt]`.""",
+    population=30,
+    steps=[KeepBetter(steps=[WhaleHunt(explore="anywhere")])],
 )

@@ -37,3 +37,21 @@ def test_segment_crossover_exchanges_one_run():
     assert (before[:10] + before[10:] == after[:10] + after[10:]).all() and (before != after).any()
     for old, mate, new in zip(before[:10], before[10:], after[:10], strict=True):
         assert np.count_nonzero(np.diff((new != old)[old != mate], prepend=False, append=False)) <= 2
+
+
+def test_polynomial_mutation_steps_as_deb_says_and_changes_states_too():
+    bench = Bench(Space({"x": Real(0, 1), "c": Categorical(range(5))}))
+    before = bench.start(np.full((8000, 2), 0.5))
+    after = bench.apply(Mutation(polynomial=20), before)
+    assert (bench.values(after) != bench.values(before)).mean(axis=0) == pytest.approx([0.5, 0.5], abs=0.02)
+    delta = after.genes[after.genes[:, 0] != 0.5, 0] - 0.5
+    assert [(delta > 0.02).mean(), (delta < -0.1).mean()] == pytest.approx([0.98**21 / 2, 0.9**21 / 2], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("wall", "on_it", "near_it"), [("reflect", 0, 0.05), ("clip", 0.45, 0.475), ("bounce", 0, 0.25)]
+)
+def test_what_happens_at_a_wall(wall, on_it, near_it):
+    mutation = Mutation(rate=1, polynomial=0, wall=wall)  # uniform steps of up to 1
+    genes = Bench(CUBE).apply(mutation, np.full((3000, 3), 0.1)).genes
+    assert [(genes == 0).mean(), (genes < 0.05).mean()] == pytest.approx([on_it, near_it], abs=0.02)
