@@ -115,6 +115,9 @@ class SumView:
     def best(self) -> Population:
         return self._seen(self._way.best)
 
+    def record(self, latest: int | None = None) -> Population:
+        return self._seen(self._context.record(latest))
+
     def state_as[State](self, kind: type[State], create: Callable[[], State] | None = None) -> State:
         if not self.state:
             self.state.update(vars((create or kind)()))
