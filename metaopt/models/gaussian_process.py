@@ -79,6 +79,11 @@ class GaussianProcess:
         noise: Floats = self._amplitude * np.sqrt(self._kernel.weights.noise)
         return noise.reshape(self._shape)
 
+    @property
+    def amplitude(self) -> Floats:
+        """For each output, the size of the kernel that explains it. The smaller, the likelier its values."""
+        return self._amplitude.reshape(self._shape)
+
     def predict(self, points: ArrayLike) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of the function at each point.
 

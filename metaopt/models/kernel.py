@@ -23,9 +23,8 @@ class Prior(NamedTuple):
     polynomial_sd: float  # of a factor that the polynomial's weights have in common
 
 
-WHOLE = Prior(0.9, 0.4, 0.6, 3)
-# Points that close in on a minimum lie at many scales. A long Matern term is a spline, which suits them all.
-LOCAL = Prior(2.2, 0.2, 0.2, 4)
+WHOLE = Prior(1.2, 0.3, 0.6, 0.5)
+LOCAL = Prior(1.2, 0.3, 0.4, 1)
 
 
 class Weights(NamedTuple):

@@ -68,7 +68,7 @@ class Observations:
         order = order[: 4 * count]
         genes = self.genes[order] - self.genes[order[0]]
         norms = (genes * genes).sum(axis=1)
-        is_near = norms[:, None] + norms - 2 * genes @ genes.T < gap**2
+        is_near = norms[:, None] + norms - 2 * genes @ genes.T < (gap**2 or -np.inf)
         is_kept = np.ones(len(order), bool)
         for row in np.flatnonzero(is_near.sum(axis=1) > 1):
             is_kept[row] = not (is_near[row, :row] & is_kept[:row]).any()

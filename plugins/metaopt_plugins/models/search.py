@@ -81,7 +81,7 @@ class ModelFirst(ModelSearch):
         new = population.spawn(self.proposals(context, max(self.evaluations, 1)))
         started = context.seconds
         context.evaluate(new)
-        turn.is_over = context.seconds - started < self.slower_than or not len(new)
+        turn.is_over = context.seconds - started < self.slower_than
         return _with_best(population, context) if turn.is_over else population
 
 

@@ -13,6 +13,8 @@ from metaopt_plugins.models.observations import Observations
 COLD_ITERATIONS = 20
 WARM_ITERATIONS = 6
 OUTLIER = 1e4  # typical distances from the best value, beyond which values are compressed
+BENDS = (0, 0.3, 1, 3, 10, 100, -0.3, -1, -2, -4)  # of the costs' scale, among which the likelihood chooses
+BEND_PRICE = 2  # in log likelihood
 RISK = 0.3  # the highest accepted chance of a failure
 
 
@@ -59,6 +61,9 @@ class Surrogate:
         cost = seen.cost[usable]
         self._least = cost.min(axis=0)
         self.cost_unit = _typical(cost - self._least)
+        self._bends = np.zeros(len(self._least))
+        if not is_noisy and len(self._least) == 1:
+            self._bends[0] = self._likeliest_bend(genes, self.scaled(cost))
         self._objectives = [
             self._fit(f"objective {index}", genes, column, noisy=is_noisy)
             for index, column in enumerate(self.scaled(cost).T)
@@ -80,7 +85,7 @@ class Surrogate:
 
     def scaled(self, cost: Floats) -> Floats:
         """Costs in the units of the forecasts."""
-        return _compressed((cost - self._least) / self.cost_unit)
+        return _bent(_compressed((cost - self._least) / self.cost_unit), self._bends)
 
     def assume(self, genes: Floats) -> None:
         """Take the costs at these points as known, so that nothing is expected from evaluating near them."""
@@ -100,9 +105,19 @@ class Surrogate:
             limits = np.hstack([limits, _compressed(self._seen.preconditions(genes) / self._precondition_units)])
         return Forecast(cost, doubt, limits)
 
-    def _fit(self, name: str, genes: Floats, values: Floats, **options: bool) -> GaussianProcess:
+    def _likeliest_bend(self, genes: Floats, cost: Floats) -> float:
+        """The bend of the costs' scale under which the last kernel explains them best."""
+        bends = np.array(BENDS)
+        bends = np.where(bends < 0, bends / max(cost.max(), 1), bends)
+        process = self._fit("objective 0", genes, _bent(cost, bends), iterations=0)
+        log_slopes = np.where(bends > 0, -np.log1p(np.abs(bends) * cost), np.abs(bends) * cost)
+        log_likelihood = log_slopes.sum(axis=0) - len(cost) * np.log(process.amplitude + 1e-300)
+        return float(bends[np.argmax(log_likelihood - BEND_PRICE * (bends != 0))])
+
+    def _fit(self, name: str, genes: Floats, values: Floats, **options: Any) -> GaussianProcess:
         name = f"{'local' if self._is_local else 'global'} {name}"
-        start = self._parameters.get(name) if WARM_ITERATIONS else None
+        start = self._parameters.get(name)
+        options.setdefault("iterations", COLD_ITERATIONS if start is None else WARM_ITERATIONS)
         process = GaussianProcess(
             self.frame.of(genes),
             values,
@@ -111,10 +126,10 @@ class Surrogate:
             centre=np.zeros(genes.shape[1]),
             isotropic=True,
             start=start,
-            iterations=COLD_ITERATIONS if start is None else WARM_ITERATIONS,
             **options,
         )
-        self._parameters[name] = process.parameters
+        if options["iterations"]:
+            self._parameters[name] = process.parameters
         return process
 
 
@@ -123,6 +138,13 @@ def _typical(sizes: Floats) -> Floats:
     sizes = np.sort(sizes, axis=0)
     quartile = sizes[3 * len(sizes) // 4 - (len(sizes) > 2)]
     return np.where(quartile > 0, quartile, np.where(sizes[-1] > 0, sizes[-1], 1))
+
+
+def _bent(cost: Floats, bends: Floats) -> Floats:
+    """Costs from 0 up, on a scale that is logarithmic for a positive bend and exponential for a negative one."""
+    size = np.where(bends == 0, 1, np.abs(bends))
+    bent = np.where(bends > 0, np.log1p(size * np.maximum(cost, 0)), np.expm1(np.minimum(size * cost, 100))) / size
+    return np.where(bends == 0, cost, bent)
 
 
 def _compressed(values: Floats) -> Floats:
