@@ -1,11 +1,12 @@
 """Restarts with a growing population."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from metaopt import Context, Population, Problem
+from metaopt import Context, Operator, Population, Problem, Size
 from metaopt_plugins.control.sequence import Sequence
 
 FLAT_GENERATIONS = 3  # in a row, after which an attempt has stalled
@@ -35,6 +36,7 @@ class Restart(Sequence):
     largest: int = Field(2000, ge=1, description="The population grows no further than this.")
     patience: int | None = Field(None, ge=1, description="Generations without gain; null for 100 + 100 d^1.5 / n.")
     tolerance: float = Field(1e-13, ge=0, le=1, description="The relative spread of costs that counts as none.")
+    quorum: float = Field(1, gt=0, le=1, description="The share of the population, from the best, whose costs count.")
 
     def refusal(self, problem: Problem) -> str | None:
         return "needs one objective to tell a stall" if problem.objectives > 1 else None
@@ -53,7 +55,7 @@ class Restart(Sequence):
         return context.start(size)
 
     def _observe(self, attempt: Attempt, population: Population, context: Context) -> None:
-        order = population.order()
+        order = population.order()[: max(2, round(self.quorum * len(population)))]
         best_violation, best_cost = best = _standing(population, order[0])
         worst_violation, worst_cost = _standing(population, order[-1])
         attempt.waited = 0 if best < attempt.best else attempt.waited + 1
@@ -67,3 +69,23 @@ class Restart(Sequence):
 
 def _standing(population: Population, row: int) -> Standing:
     return population.violation.item(row), population.cost.item(row)
+
+
+@dataclass
+class Once:
+    """Whether it has happened."""
+
+    is_done: bool = False
+
+
+class FreshStart(Operator):
+    """Replace the population, once, by a new one from the recipe's start: for a phase that needs another size."""
+
+    size: Annotated[int, Field(ge=1)] | Size = Field(50, description="The number of individuals.")
+
+    def step(self, population: Population, context: Context) -> Population:
+        once = context.state_as(Once)
+        if once.is_done:
+            return population
+        once.is_done = True
+        return context.start(self.size if isinstance(self.size, int) else self.size.of(context.space.dimension))

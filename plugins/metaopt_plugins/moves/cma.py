@@ -3,25 +3,31 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import NormalDist
 from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from metaopt import Context, Floats, Operator, Population, Problem
+from metaopt import Bools, Context, Floats, Operator, Population, Problem, Space
 from metaopt_plugins.models.quadratic import MODELLED_UP_TO, Quadratic
+
+NARROWING = 0.8  # of sigma, on following another operator
 
 
 class Cma(Operator):
     """Sample a population from a normal distribution, and adapt its mean, size and shape to the best (active CMA-ES).
 
     It starts at the population's best. Samples beyond a wall are evaluated at their mirror image.
+    With a `margin`, no integer's spread falls so low that it freezes (Marty, Hansen et al. 2024).
     """
 
     spread: float = Field(0.2, gt=0, le=1, description="The first standard deviation, as a share of each range.")
     full_up_to: int = Field(200, ge=0, description="With more variables, only the covariance's diagonal is learned.")
     rehearsals: int = Field(0, ge=0, le=100, description="The most extra generations, each time, on a quadratic model.")
+    margin: float = Field(0, ge=0, le=10, description="Integers that still leave their value in a sample, on average.")
+    follows: bool = Field(False, description="Move to a point that another operator has put ahead of the samples.")
 
     def refusal(self, problem: Problem) -> str | None:
         return "needs one objective; use nsga2" if problem.objectives > 1 else None
@@ -30,12 +36,21 @@ class Cma(Operator):
         count = max(len(population), 4)
         n = context.space.dimension
         normal = context.state_as(Distribution, lambda: self._first_distribution(context.evaluate(population)))
-        rates = _rates(count, n, normal.is_diagonal)
+        rates = rates_for(count, n, normal.is_diagonal)
+
+        if self.follows and normal.leader is not None:
+            normal.follow(context.evaluate(population).fittest(1).genes[0])
 
         z, y, x = normal.sample(count, context.rng)
+        if self.margin:
+            x, is_held = _with_margin(x, normal, self.margin, context.space)
         samples = context.evaluate(population.spawn(x))
         order = samples.order()
         normal.adapt(z[order], y[order], rates)
+        if self.margin:
+            normal.mean = np.where(is_held, rates.weights[: rates.mu] @ x[order[: rates.mu]], normal.mean)
+        if self.follows:
+            normal.leader = samples.genes[order[0]]
 
         if self.rehearsals and n <= MODELLED_UP_TO:
             model = Quadratic(**normal.model or {})
@@ -50,6 +65,17 @@ class Cma(Operator):
     def _first_distribution(self, population: Population) -> Distribution:
         mean = population.fittest(1).genes[0]
         return Distribution.round(mean, self.spread, is_diagonal=len(mean) > self.full_up_to)
+
+
+def _with_margin(x: Floats, normal: Distribution, margin: float, space: Space) -> tuple[Floats, Bools]:
+    """The samples with each narrow integer stretched and moved to the middle of its bin, and which those are."""
+    states = np.maximum(space.states, 1)
+    chance = min(margin / max(np.count_nonzero(space.discrete), 1), 0.5)  # for each, of leaving its bin
+    least = space.discrete * 0.5 / states / -NormalDist().inv_cdf(max(chance / 2, 1e-9))
+    stretch = np.maximum(least / normal.deviations(), 1)
+    stretched = normal.mean + stretch * (x - normal.mean)
+    is_held = stretch > 1
+    return np.where(is_held, (np.floor(stretched * states) + 0.5) / states, x), is_held
 
 
 class Rates:
@@ -78,7 +104,7 @@ class Rates:
         self.expected_length = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n**2))  # of a standard normal vector
 
 
-_rates = lru_cache(maxsize=64)(Rates)
+rates_for = lru_cache(maxsize=64)(Rates)
 
 
 @dataclass
@@ -95,6 +121,7 @@ class Distribution:
     age: int = 0  # g, the number of updates
     stale: float = 0  # how far C has moved since B and D were computed
     model: dict[str, Any] | None = None  # the fields of the `Quadratic` for rehearsals
+    leader: Floats | None = None  # the genes of the last generation's best sample
 
     @classmethod
     def round(cls, mean: Floats, sigma: float, is_diagonal: bool) -> Self:
@@ -106,6 +133,18 @@ class Distribution:
     @property
     def is_diagonal(self) -> bool:
         return self.axes.ndim == 1
+
+    def deviations(self) -> Floats:
+        """The standard deviation of each gene."""
+        variances = self.covariance if self.is_diagonal else self.covariance.diagonal()
+        return np.asarray(self.sigma * np.sqrt(np.maximum(variances, 1e-40)))
+
+    def follow(self, genes: Floats) -> None:
+        """Move to `genes`, unless they are the best sample's, and narrow a little, as the point was a better guess."""
+        if not np.array_equal(genes, self.leader):  # type: ignore[arg-type]
+            cell = np.floor(self.mean)  # the shape was learned in this mirror image of the cube
+            self.mean = cell + np.where(cell % 2, 1 - genes, genes)
+            self.sigma *= NARROWING
 
     def sample(self, count: int, rng: Generator) -> tuple[Floats, Floats, Floats]:
         """Rows of z as drawn, of y after shaping, and of the points x."""

@@ -44,7 +44,7 @@ class SuccessHistory:
 
     def learn(self, successes: Floats, weights: Floats) -> None:
         """Remember the weighted Lehmer means of a row of F and a row of CR."""
-        self.means[:, self.slot] = successes**2 @ weights / np.maximum(successes @ weights, 1e-300)
+        self.means[:, self.slot] = lehmer_mean(successes, weights)
         self.slot = (self.slot + 1) % self.means.shape[1]
 
 
@@ -60,35 +60,76 @@ class Shade(Operator):
         parents = context.evaluate(population)
         x = parents.genes
         count = len(x)
-        memory = context.state_as(SuccessHistory, lambda: SuccessHistory(np.full((2, self.history), 0.5), x[:0]))
+        memory = context.state_as(SuccessHistory, lambda: SuccessHistory(self._first_means(), x[:0]))
         memory.resize(self.history)
 
         donors = np.concatenate([x, memory.archive])
         elites = min(count, max(2, round(self.elite * count)))
         slot, rank, donor = random_below(rng, np.array([[self.history], [elites], [len(donors)]]), (3, count))
-        drawn = _scales_and_rates(memory.means.take(slot, axis=1), rng)
+        drawn = self._draw(memory.means.take(slot, axis=1), context)
         f, cr = drawn[0, :, None], drawn[1, :, None]
         pbest = parents.order()[rank]
         r1, r2 = partners(rng, count, 2)
         r2 = np.where(donor < count, r2, donor)  # a living donor must differ from the parent and from r1
-        mutants = _current_to_pbest(x, donors, f, pbest, r1, r2)
+        to_pbest = x.take(pbest, axis=0) - x
+        mutants = self._mutants(x, f, to_pbest, x.take(r1, axis=0), donors.take(r2, axis=0), context.progress)
         trials = context.evaluate(parents.moved(binomial_crossover(x, mutants, cr, rng)))
 
         won = trials.beats(parents).nonzero()[0]
         if len(won):
-            memory.learn(drawn.take(won, axis=1), _gains(parents, trials, won))
+            self._learn(memory, drawn.take(won, axis=1), gains(parents, trials, won))
             beaten = np.concatenate([won, np.arange(count, len(donors))])
             rng.shuffle(beaten)
             memory.archive = donors.take(beaten[: round(self.archive * count)], axis=0)
         return trials
 
+    def _first_means(self) -> Floats:
+        return np.full((2, self.history), 0.5)
 
-def _current_to_pbest(x: Floats, donors: Floats, f: Floats, pbest: Ints, r1: Ints, r2: Ints) -> Floats:
-    """x + F (x[pbest] - x + x[r1] - donors[r2]), in place to spare large temporary arrays."""
-    mutants = x.take(pbest, axis=0) - x + x.take(r1, axis=0) - donors.take(r2, axis=0)
-    mutants *= f
-    mutants += x
-    return mutants
+    def _draw(self, means: Floats, context: Context) -> Floats:
+        return _scales_and_rates(means, context.rng)
+
+    def _mutants(self, x: Floats, f: Floats, to_pbest: Floats, x_r1: Floats, x_r2: Floats, progress: float) -> Floats:
+        return x + f * (to_pbest + x_r1 - x_r2)
+
+    def _learn(self, memory: SuccessHistory, successes: Floats, weights: Floats) -> None:
+        memory.learn(successes, weights)
+
+
+class WeightedShade(Shade):
+    """SHADE with jSO's rules: early on, CR is large, F is small, and the pull of the best is weak (Brest et al. 2017).
+
+    The last remembered pair stays at 0.9, and the others move only half way to each new mean.
+    """
+
+    elite: float = Field(0.25, gt=0, le=1, description="p, the share of the best that individuals move towards.")
+    archive: float = Field(1, ge=0, le=10, description="Beaten parents kept as donors, per individual.")
+    history: int = Field(5, ge=2, le=1000, description="Remembered pairs of F and CR.")
+
+    def _first_means(self) -> Floats:
+        return np.array([[0.3, 0.8]] * (self.history - 1) + [[0.9, 0.9]]).T
+
+    def _draw(self, means: Floats, context: Context) -> Floats:
+        f, cr = _scales_and_rates(means, context.rng)
+        progress = context.progress
+        largest_f = 0.7 if progress < 0.6 else 1
+        least_cr = 0.7 if progress < 0.25 else 0.6 if progress < 0.5 else 0
+        return np.array([np.minimum(f, largest_f), np.maximum(cr, least_cr)])
+
+    def _mutants(self, x: Floats, f: Floats, to_pbest: Floats, x_r1: Floats, x_r2: Floats, progress: float) -> Floats:
+        weight = 0.7 if progress < 0.2 else 0.8 if progress < 0.4 else 1.2  # F_w / F
+        mutants = x + f * (weight * to_pbest + x_r1 - x_r2)
+        return np.where(mutants < 0, x / 2, np.where(mutants > 1, (x + 1) / 2, mutants))  # half way to a wall
+
+    def _learn(self, memory: SuccessHistory, successes: Floats, weights: Floats) -> None:
+        if memory.slot < self.history - 1:
+            memory.means[:, memory.slot] = (memory.means[:, memory.slot] + lehmer_mean(successes, weights)) / 2
+        memory.slot = (memory.slot + 1) % self.history
+
+
+def lehmer_mean(rows: Floats, weights: Floats) -> Floats:
+    """The weighted mean of each row that leans towards its large values."""
+    return np.asarray(rows**2 @ weights / np.maximum(rows @ weights, 1e-300))
 
 
 def _scales_and_rates(means: Floats, rng: Generator) -> Floats:
@@ -113,7 +154,7 @@ def binomial_crossover(parents: Floats, mutants: Floats, rate: float | Floats, r
     return np.where(taken, mutants, parents)
 
 
-def _gains(parents: Population, trials: Population, won: Ints) -> Floats:
+def gains(parents: Population, trials: Population, won: Ints) -> Floats:
     """Weights for the successes: by their gain where all have a finite one, else equal."""
     with np.errstate(invalid="ignore", over="ignore"):
         gain: Floats = np.abs(parents.cost[won] - trials.cost[won])

@@ -1,12 +1,17 @@
 """Well-known optimizers."""
 
+import math
+
+from pydantic import Field
+
 from metaopt import Recipe, Schedule, Size
 from metaopt_plugins.control.restart import Restart
 from metaopt_plugins.control.shrink import Shrink
 from metaopt_plugins.moves.cma import Cma
-from metaopt_plugins.moves.differential import Differential, Shade
+from metaopt_plugins.moves.differential import Differential, Shade, WeightedShade
 from metaopt_plugins.moves.encircling import WhaleHunt, WolfHunt
 from metaopt_plugins.moves.genetic import Crossover, Mutation, Tournament
+from metaopt_plugins.moves.success_rate import SuccessRate
 from metaopt_plugins.moves.swarm import Swarm
 from metaopt_plugins.selection.annealing import Anneal
 from metaopt_plugins.selection.survival import KeepBest, KeepBetter, KeepNondominated
@@ -34,6 +39,34 @@ L_SHADE = Recipe(
     Tanabe and Fukunaga 2014. It starts with their 18 individuals per variable, up to 200 variables.""",
     population=Size(base=1, per_variable=17.999, most=3600),  # rounds down to 18 d; a base must be positive
     steps=[KeepBetter(steps=[Shade()]), Shrink()],
+    prior=True,
+)
+
+
+class JsoRecipe(Recipe):
+    """A recipe with jSO's first population, which no `Size` gives."""
+
+    population: int | None = Field(None, ge=1, description="Left out, 25 sqrt(d) ln(d) for d variables.")  # type: ignore[assignment]
+
+    def size(self, dimension: int) -> int:
+        d = max(dimension, 2)
+        return self.population or min(round(25 * math.sqrt(d) * math.log(d)), 3600)
+
+
+JSO = JsoRecipe(
+    name="jso",
+    about="L-SHADE with rules for the early and the late run.\n\nBrest, Maučec and Bošković 2017.",
+    steps=[KeepBetter(steps=[WeightedShade.model_validate({"elite": Schedule(start=0.25, end=0.125)})]), Shrink()],
+    prior=True,
+)
+
+L_SRTDE = Recipe(
+    name="l-srtde",
+    about="""Differential evolution that is steered by its success rate, with a shrinking population.
+
+    Stanovov and Semenkin 2024. It starts with their 20 individuals per variable, up to 200 variables.""",
+    population=Size(base=1, per_variable=19.999, most=4000),
+    steps=[SuccessRate(), Shrink()],
     prior=True,
 )
 

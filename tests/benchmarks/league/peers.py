@@ -98,9 +98,17 @@ def pycma(name: str = "pycma", **options: Any) -> Entrant:
     return direct(name, search, f"{version('cma')} {options}")
 
 
+def import_minionpy() -> Any:
+    """The module, after matplotlib, which pycma needs and which fails to load once minionpy has."""
+    import matplotlib.pyplot  # noqa: F401
+    import minionpy
+
+    return minionpy
+
+
 def minion(algorithm: str) -> Entrant:
     """One of minionpy's differential evolutions, with its defaults, but not stopped by a tolerance."""
-    import minionpy
+    minionpy = import_minionpy()
 
     def search(referee: Referee, rng: np.random.Generator) -> None:
         def costs(points: list[list[float]]) -> list[float]:

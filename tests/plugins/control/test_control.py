@@ -75,3 +75,18 @@ def test_a_schedule_may_change_a_size(name, key, start, end):
         return run({"problem": "sphere", "optimizer": recipe, "budget": {"evaluations": 3000}, "seed": 1}).value
 
     assert value({"start": start, "end": end}) not in (value(start), value(end))
+
+
+def test_a_patient_phase_outlasts_its_share_until_it_stops_gaining():
+    def tags(patience):
+        falling = iter([*range(0, -12, -1), *[0] * 99])  # for the start and eleven generations
+        steps = {"name": "phases", "patience": patience, "steps": [Log(tag="a"), Log(tag="b")], "shares": [1, 3]}
+        return "".join(logged("tag", steps, 1, lambda x: next(falling), generations=20))
+
+    assert tags(0) == "a" * 4 + "b" * 16
+    assert tags(3) == "a" * 14 + "b" * 6
+
+
+def test_a_fresh_start_happens_once_and_shrinking_can_end_early():
+    steps = [{"name": "fresh-start", "size": 10}, {"name": "shrink", "final": 2, "until": 0.5}, Log()]
+    assert logged("size", steps, generations=10) == [10, 8, 6, 4, 2, 2, 2, 2, 2, 2]

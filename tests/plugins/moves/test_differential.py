@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from metaopt import Space
+from metaopt import AskTell, Space, minimize
 from metaopt_plugins.moves.differential import Differential, Shade, binomial_crossover
 from tests.plugins.bench import Bench
 from tests.plugins.helpers import CUBE
@@ -33,3 +33,16 @@ def test_shade_remembers_beaten_parents_and_learns_a_low_rate_where_variables_ar
     (state,) = (state for state in bench.engine.states.values() if "means" in state)
     assert len(state["archive"]) == round(2.6 * 40)
     assert state["means"][1].mean() < 0.25
+
+
+def test_jso_starts_with_its_published_population_and_l_srtde_with_its_own():
+    sizes = [len(AskTell([(-100, 100)] * 10, name, evaluations=10**5, seed=1).ask()) for name in ("jso", "l-srtde")]
+    assert sizes == [182, 200]
+
+
+@pytest.mark.parametrize("name", ["jso", "l-srtde"])
+def test_the_modern_evolutions_solve_a_rotated_valley(name):
+    def valley(x):
+        return ((x - 1.5).cumsum(axis=1) ** 2).sum(axis=1)
+
+    assert minimize(valley, [(-5, 5)] * 5, name, vectorized=True, evaluations=10_000, seed=1).value < 1e-8

@@ -5,7 +5,7 @@ import numpy as np
 
 from metaopt import Integer, Real, Space
 from tests.benchmarks.league import landscapes as f
-from tests.benchmarks.league.peers import bridged, pycma
+from tests.benchmarks.league.peers import pycma
 from tests.benchmarks.league.rules import ProblemClass, Task, log_targets
 
 TARGETS = log_targets(1e2, 1e-6)
@@ -67,5 +67,5 @@ CLASS = ProblemClass(
         planted(f.levy, 12, 6, 21, block=1),
         planted(f.mild_ellipsoid, 20, 14, 9, block=4),
     ],
-    peers=[pycma(), bridged("scipy:differential_evolution")],
+    peers=[pycma()],
 )

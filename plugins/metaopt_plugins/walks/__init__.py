@@ -1,0 +1,1 @@
+"""Walks: one point that moves step by step, and learns which steps are worth an evaluation."""
