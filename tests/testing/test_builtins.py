@@ -42,7 +42,7 @@ def test_evidence_is_kept_on_random_networks(name):
     subject = checks(name)[0].subject
     if isinstance(subject, type):
         subject = subject(steps=["mutation"]) if name in WRAPPERS else subject()
-    if name in ("reorder", "order-crossover", "greedy-tour", "lin-kernighan", "tour-search"):
+    if name in ("reorder", "order-crossover", "screened-annealing", "greedy-tour", "lin-kernighan", "tour-search"):
         pytest.skip("a network has no permutation")
 
     @settings(max_examples=10)

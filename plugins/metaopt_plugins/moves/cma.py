@@ -70,7 +70,7 @@ class Cma(Operator):
 def _with_margin(x: Floats, normal: Distribution, margin: float, space: Space) -> tuple[Floats, Bools]:
     """The samples with each narrow integer stretched and moved to the middle of its bin, and which those are."""
     states = np.maximum(space.states, 1)
-    chance = min(margin / max(np.count_nonzero(space.discrete), 1), 0.5)  # for each, of leaving its bin
+    chance = min(margin / max(int(space.discrete.sum()), 1), 0.5)  # for each, of leaving its bin
     least = space.discrete * 0.5 / states / -NormalDist().inv_cdf(max(chance / 2, 1e-9))
     stretch = np.maximum(least / normal.deviations(), 1)
     stretched = normal.mean + stretch * (x - normal.mean)

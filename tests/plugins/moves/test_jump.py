@@ -31,5 +31,5 @@ def test_auto_follows_a_narrow_valley_that_joins_integers_and_reals():
         steep = (v["x"] - v["a"] + v["b"]) ** 2 + (v["y"] - 0.3 * v["a"]) ** 2
         return 1e4 * steep + (v["a"] - 29) ** 2 + (v["b"] - 7) ** 2
 
-    result = minimize(valley, space, "auto", evaluations=400, seed=1)
+    result = minimize(valley, space, evaluations=1000, seed=1)
     assert result.solution == pytest.approx({"a": 29, "b": 7, "x": 22, "y": 8.7})

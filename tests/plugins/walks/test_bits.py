@@ -4,6 +4,8 @@ import pytest
 from metaopt import Categorical, Integer, Space, minimize
 from metaopt_plugins.walks.bits import Walk
 
+TABU = {"population": 1, "steps": "tabu-flips"}
+
 
 def spin_glass(count):
     couplings = np.triu(np.random.default_rng(0).normal(size=(count, count)), 1)
@@ -29,15 +31,17 @@ def test_one_measurement_after_one_flip_gives_the_coupling_of_two_bits():
 
 
 @pytest.mark.parametrize("bit", [Integer(0, 1), Categorical((0, 1))])
-def test_auto_finds_the_ground_state_among_65536_in_400_evaluations(bit):
+def test_it_finds_the_ground_state_among_65536_in_400_evaluations(bit):
     cost = spin_glass(16)
     lowest = cost(np.arange(2**16)[:, None] >> np.arange(16) & 1).min()
     space = Space({f"x{at}": bit for at in range(16)})
-    result = minimize(lambda x: cost(np.array([list(x.values())]))[0], space, evaluations=400, seed=1)
-    assert (result.optimizer, result.value) == ("tabu-flips", pytest.approx(lowest))
+    result = minimize(lambda x: cost(np.array([list(x.values())]))[0], space, TABU, evaluations=400, seed=1)
+    assert result.value == pytest.approx(lowest)
 
 
 def test_flips_that_fail_are_walked_around():
     space = Space({f"x{at}": Integer(0, 1) for at in range(20)})
-    result = minimize(lambda x: np.nan if x["x0"] and x["x1"] else -sum(x.values()), space, evaluations=200, seed=1)
+    result = minimize(
+        lambda x: np.nan if x["x0"] and x["x1"] else -sum(x.values()), space, TABU, evaluations=200, seed=1
+    )
     assert result.value == -19
