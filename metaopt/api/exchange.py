@@ -5,7 +5,7 @@ import weakref
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from queue import SimpleQueue
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from metaopt.engine.engine import Engine
 from metaopt.engine.gate import Books
 from metaopt.engine.observer import Observer
 from metaopt.storage.log import Log
+
+SPARE = {"population": 8, "steps": ["crossover", "mutation"]}  # varies the best points, on any kind of problem
 
 
 class Exchange:
@@ -39,6 +41,7 @@ class Exchange:
         self._none = engine.problem.space.no_points
         self._forgotten = self._none  # under way when an earlier process ended, so they are handed out again
         self._batch = _Batch(np.empty(0), self._none)
+        self._proposer: Any = engine.recipe
         self._log = None
         self._line = line = _Line(self._none)
         threading.Thread(target=line.serve, args=(engine, self._books), daemon=True).start()
@@ -127,8 +130,12 @@ class Exchange:
 
     def _proposals(self, count: int, under_way: Values) -> Values:
         engine = self._engine
-        record = engine.record.evaluations()
-        return propose(engine.problem, engine.recipe, engine.meter.budget, engine.seed, count, record, under_way)
+        campaign = (engine.meter.budget, engine.seed, count, engine.record.evaluations(), under_way)
+        proposed = propose(engine.problem, self._proposer, *campaign)
+        if len(proposed) < count and self._proposer is engine.recipe:  # as a descent, which needs each result first
+            self._proposer = SPARE
+            proposed = propose(engine.problem, self._proposer, *campaign)
+        return proposed
 
     def _write(self, values: Values, scores: Scores | None) -> None:
         if self._log:

@@ -223,7 +223,7 @@ class Folder:
 def _read_table(file: Path) -> Any:
     import pandas as pd
 
-    table = pd.read_csv(file, keep_default_na=False, na_values="", float_precision="round_trip")
+    table = pd.read_csv(file, keep_default_na=False, na_values="")
     errors = table.columns[-1]
     return table.assign(**{errors: table[errors].astype(str).fillna("")})
 

@@ -133,3 +133,11 @@ def test_a_plain_tell_is_refused_once_it_is_ambiguous():
     search.tell(1.0, candidates=first)
     with pytest.raises(InputError, match="told already"):
         search.tell([1.0, 2.0])
+
+
+def test_a_descent_that_has_one_next_point_still_fills_every_request():
+    search = AskTell(SPACES[0], {"population": 1, "steps": "quasi-newton"}, evaluations=40, seed=1)
+    while not search.done:
+        asked = search.ask(8)
+        assert len(asked) == 8
+        search.tell(list(map(bowl, asked)))

@@ -1,6 +1,7 @@
 """Calling the objective, in this process or on workers."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, as_completed
 from time import perf_counter
@@ -17,6 +18,7 @@ type Submit = Callable[[Values], Future[Scores]]
 """Sends rows to a worker."""
 
 PIECE_SECONDS = 0.02  # long enough to hide the engine's own work, short enough to stop and save in time
+IDLE_SECONDS = 20  # that the average worker may wait for lack of candidates, before the user is told
 MOST_ROWS = 10_000  # in a piece of a row-wise problem
 
 
@@ -55,6 +57,7 @@ class OnWorkers:
         self._problem = problem
         self._count = count
         self._submit = submit
+        self._idle_seconds = 0.0
         self._pace = _Pace()
 
     def __call__(self, values: Values) -> Pieces:
@@ -68,7 +71,15 @@ class OnWorkers:
         finally:
             for job in starts:
                 job.cancel()
-        self._pace.add(len(values), (perf_counter() - started) * self._count)
+        seconds = perf_counter() - started
+        self._pace.add(len(values), seconds * self._count)
+        self._note_idle(seconds * max(0, 1 - len(values) / self._count))
+
+    def _note_idle(self, seconds: float) -> None:
+        if self._idle_seconds <= IDLE_SECONDS < self._idle_seconds + seconds:
+            message = "the batches are too small for all workers; `asynchronous` would keep them busy"
+            warnings.warn(message, stacklevel=1)
+        self._idle_seconds += seconds
 
 
 def outcomes[Key](jobs: dict[Future[Scores], Key]) -> Iterator[tuple[Key, Scores]]:
