@@ -63,7 +63,8 @@ def with_models(usual: Recipe, problem: Problem, budget: Budget) -> Recipe:
     Where time may run out first, the run shows whether the objective is slow enough for them.
     """
     n = problem.space.dimension
-    if not 0 < n <= MOST_MODELLED or model_refusal(problem) or hasattr(problem, "factor_graph"):
+    is_cheap = problem.suggested_budget and not (problem.slow or problem.rowwise)  # it takes seconds for all of that
+    if not 0 < n <= MOST_MODELLED or is_cheap or model_refusal(problem) or hasattr(problem, "factor_graph"):
         return usual
     evaluations = budget.evaluations or 0
     few = min(100 + 20 * n, MOST_FEW)
