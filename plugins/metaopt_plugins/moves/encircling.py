@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from metaopt import Context, Floats, Integer, Operator, Population, Real, Space
 from metaopt_plugins.draws import WORDS, random_below, random_words
+
+type Factors = NDArray[np.floating]
 
 
 @dataclass
@@ -36,13 +39,13 @@ class WolfHunt(Operator):
         wolves = context.evaluate(population)
         pack = context.state_as(Pack, lambda: Pack(origin_of(context.space), wolves[:0]))
         pack.leaders = _three_best(pack.leaders.join(wolves))
-        x = wolves.genes - pack.origin
-        leaders = pack.leaders.genes[:, None] - pack.origin
+        leaders = pack.leaders.genes[:, None]
 
-        a = 2 * (1 - context.progress)
-        r1, r2 = (random_words(context.rng, (2, len(leaders), *x.shape)) + 0.5) / WORDS
-        drawn = encircle(leaders, x, A=a * (2 * r1 - 1), C=2 * r2)
-        return wolves.moved((drawn.mean(axis=0) + pack.origin).clip(0, 1))
+        a = 2 * (1 - float(context.progress))
+        r1, r2 = random_words(context.rng, (2, len(leaders), *wolves.genes.shape)) * np.float32(1 / (WORDS - 1))
+        offsets = offset(leaders - pack.origin, wolves.genes - pack.origin, A=2 * a * r1 - a, C=2 * r2)
+        moved = (leaders.sum(axis=0) - offsets.sum(axis=0)) / len(leaders)
+        return wolves.moved(moved.clip(0.0, 1.0))
 
 
 class WhaleHunt(Operator):
@@ -55,23 +58,33 @@ class WhaleHunt(Operator):
         rng = context.rng
         whales = context.evaluate(population)
         origin = context.state_as(Pod, lambda: Pod(origin_of(context.space))).origin
-        x = whales.genes - origin
-        best = context.best.genes - origin
+        count, width = whales.genes.shape
 
         a = 2 * (1 - context.progress)
-        r, p, turn = rng.random((3, len(x), 1))
-        A = 2 * a * r - a
-        C = 2 * r
+        r, p, turn = rng.random((3, count, 1))
         turn = 2 * turn - 1  # the paper's l
-        other = x[random_below(rng, len(x), len(x))] if self.explore == "whale" else rng.random(x.shape) - origin
-        circling = encircle(np.where(np.abs(A) < 1, best, other), x, A, C)
-        spiralling = best + np.abs(best - x) * (np.exp(self.spiral * turn) * np.cos(2 * np.pi * turn))
-        return whales.moved((np.where(p < 0.5, circling, spiralling) + origin).clip(0, 1))
+        # The spiral, best + |best - x| e^(b l) cos(2 pi l), is encircling with other factors.
+        is_circling = p < 0.5
+        A = np.where(is_circling, 2 * a * r - a, -np.exp(self.spiral * turn) * np.cos(2 * np.pi * turn))
+        C = np.where(is_circling, 2 * r, 1)
+
+        prey = context.best.genes.repeat(count, axis=0)
+        explorers = (is_circling & (np.abs(A) >= 1)).nonzero()[0]
+        if self.explore == "whale":
+            prey[explorers] = whales.genes[random_below(rng, count, len(explorers))]
+        elif len(explorers):
+            prey[explorers] = rng.random((len(explorers), width))
+        moved = prey - offset(prey - origin, whales.genes - origin, A, C)
+        return whales.moved(moved.clip(0.0, 1.0))
 
 
-def encircle(prey: Floats, x: Floats, A: Floats, C: Floats) -> Floats:
-    """The next position of a hunter at `x`."""
-    return np.asarray(prey - A * np.abs(C * prey - x))
+def offset(prey: Floats, x: Floats, A: Factors, C: Factors) -> Factors:
+    """A |C prey - x|: how far from its prey a hunter at `x` lands. It has the precision of its random factors."""
+    distance = C * prey.astype(C.dtype, copy=False)
+    distance -= x.astype(C.dtype, copy=False)
+    np.abs(distance, out=distance)
+    distance *= A
+    return distance
 
 
 def origin_of(space: Space) -> Floats:

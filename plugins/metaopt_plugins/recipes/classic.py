@@ -119,8 +119,10 @@ GWO = Recipe(
     name="gwo",
     about="""The grey wolf optimizer, as a rival for comparisons.
 
-    Mirjalili, Mirjalili and Lewis 2014. As in mealpy, a wolf moves only where it is no worse; in the paper it always
-    moves, which is `steps: [wolf-hunt]`.""",
+    Mirjalili, Mirjalili and Lewis 2014. As in mealpy, a wolf moves only where it is no worse; in the paper it
+    always moves, which is `steps: [wolf-hunt]`. `metaopt audit` finds it biased towards the centre, where the test
+    functions have their 0: its errors are millions of times as large when the optimum lies elsewhere. On a random
+    objective it drifts towards a corner.""",
     population=30,
     steps=[KeepBetter(steps=[WolfHunt()])],
 )
@@ -129,8 +131,11 @@ WOA = Recipe(
     name="woa",
     about="""The whale optimization algorithm, as a rival for comparisons.
 
-    Mirjalili and Lewis 2016. As in mealpy, a whale moves only where it is no worse, and explores around a random point;
-    in the paper it always moves, and explores around another whale, which is `steps: [whale-hunt]`.""",
+    Mirjalili and Lewis 2016. As in mealpy, a whale moves only where it is no worse, and explores around a random
+    point; in the paper it always moves, and explores around another whale, which is `steps: [whale-hunt]`. `metaopt
+    audit` finds it biased towards the centre, where the test functions have their 0: its errors are a billion times
+    as large when the optimum lies elsewhere. It also favours the upper corner, and on a random objective drifts to
+    the bounds.""",
     population=30,
     steps=[KeepBetter(steps=[WhaleHunt(explore="anywhere")])],
 )
