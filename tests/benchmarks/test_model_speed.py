@@ -41,7 +41,9 @@ def test_a_proposal_is_quicker_than_optunas():
     problem, record = valley(200)
     own = seconds_per_proposal(problem, "model-search", record)
     # The sampler learns from the population that it is given.
-    peer = seconds_per_proposal(problem, {"name": "optuna:GP", "population": 200}, record)
+    peer = seconds_per_proposal(
+        problem, {"population": 200, "steps": [{"name": "optuna-trials", "variant": "GP"}]}, record
+    )
     print(f"\nmodel-search {own:.3f} s, optuna:GP {peer:.3f} s")
     assert own < peer
 

@@ -58,12 +58,16 @@ class Campaign:
         axes = radius * np.eye(self.space.dimension)[self.space.real]
         return polish(model, loss, snapped, axes, (np.zeros(len(axes)), np.eye(len(axes)))).genes
 
-    def best_new(self, model: Surrogate, loss: Loss, candidates: Floats) -> Floats | None:
-        """The best candidate that keeps the preconditions and has not been tried. With noise, a repeat is new too."""
+    def best_new(self, model: Surrogate, loss: Loss, candidates: Floats, gap: float = 0) -> Floats | None:
+        """The best candidate that keeps the preconditions and lies beyond `gap` of all that was tried.
+
+        With noise, a repeat is new too.
+        """
         tried = self.pending if self.is_noisy else np.vstack([self.seen.genes, self.pending])
         candidates = ranked(model, loss, candidates, STRICT)
         allowed = candidates[(self.seen.preconditions(candidates) <= 0).all(axis=1)]
-        return next((genes for genes in allowed if np.abs(tried - genes).max(axis=1).min(initial=1) > 1e-15), None)
+        new = (genes for genes in allowed if np.linalg.norm(tried - genes, axis=1).min(initial=1) > max(gap, 1e-15))
+        return next(new, None)
 
 
 def ranked(model: Surrogate, loss: Loss, candidates: Floats, price: float = LENIENT) -> Floats:

@@ -65,7 +65,7 @@ class GlobalSteps:
         if len(campaign.numeric):
             genes, _ = polish(model, loss, finalists[0], REACH * np.eye(space.dimension)[campaign.numeric])
             finalists = np.vstack([campaign.rounded(model, loss, genes, REACH), finalists])
-        choice = campaign.best_new(model, loss, finalists)
+        choice = campaign.best_new(model, loss, finalists, self.gap)  # the model would not learn from a nearer point
         return self._farthest(uniform) if choice is None else choice
 
     def trusted(self) -> Ints:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from scipy.spatial.distance import pdist
 
 from metaopt import (
     Budget,
@@ -127,3 +128,8 @@ def test_conformance_at_a_small_budget(rule):
             rule(Trial(subject, problem, 4, 8, 0))
 
     holds()
+
+
+def test_steps_over_the_whole_box_do_not_return_to_a_point():
+    opening = minimize(metal, **CAN, evaluations=100, generations=16, seed=1).record.values / [9, 29]
+    assert pdist(opening).min() > 0.01

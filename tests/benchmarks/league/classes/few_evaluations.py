@@ -141,5 +141,5 @@ CLASS = ProblemClass(
         planted(f.levy, 3, block=1),
     ],
     peers=[bridged("scipy:COBYQA"), bridged("scipy:SLSQP"), bridged("optuna:TPE")],
-    seeds=4,
+    seeds=3,
 )

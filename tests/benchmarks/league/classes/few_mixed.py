@@ -78,4 +78,5 @@ CLASS = ProblemClass(
         planted(f.sector, "lrii3", 0.5, block=1),
     ],
     peers=[bridged("optuna:TPE")],
+    seeds=3,
 )
