@@ -22,7 +22,11 @@ MOST_CELLS = 5_000_000
 GROWTH = 4  # of the turns
 FIRST_SHARE = 1 / 3  # of what is left of the budget, for the first turn
 LATER_SHARE = 0.85
-HOPELESS = 12  # a gap, in ranges of an average table, beyond which the other operators get long pauses
+
+# Gaps, in ranges of an average table.
+CLOSE = 1.5  # within it a proof is likely to be quick; beyond it, the other operators get a head start
+HOPELESS = 12  # beyond it, they get long pauses too
+HEAD_START = 15  # as a multiple of the patience
 SHORT_PAUSE = 0.25  # as multiples of the turn's work
 LONG_PAUSE = 10
 
@@ -61,7 +65,7 @@ class Toulbar2(FactoredOperator):
         try:
             if turns.last_spent < 0:
                 installation()
-            if self._is_due(turns, context):
+            if self._is_due(turns, workspace):
                 population = self._take_turn(turns, workspace, population)
         except SolverError as error:
             context.note(f"No {'further ' if turns.last_seconds else ''}proof was tried: {error}.")
@@ -69,14 +73,20 @@ class Toulbar2(FactoredOperator):
         turns.last_spent = context.spent
         return population
 
-    def _is_due(self, turns: Turns, context: Context) -> bool:
+    def _is_due(self, turns: Turns, workspace: Workspace) -> bool:
         """Whether the other operators have had their time, and have stopped gaining from it."""
+        context = workspace.context
         cost = float(context.best.cost[0])
         if cost < turns.best_cost:
             turns.best_cost = cost
             turns.due_generation = context.generation + max(self.patience, context.generation // 2)
-        are_idle = context.spent == turns.last_spent
-        return are_idle or (context.generation >= turns.due_generation and context.spent >= turns.due_spent)
+        if context.spent == turns.last_spent:  # they do nothing
+            return True
+        if context.generation < turns.due_generation or context.spent < turns.due_spent:
+            return False
+        return context.generation >= HEAD_START * self.patience or _is_within(
+            CLOSE, cost - workspace.state.bound, workspace
+        )
 
     def _take_turn(self, turns: Turns, workspace: Workspace, population: Population) -> Population:
         from metaopt_plugins.factored.toulbar2 import branch_and_bound
@@ -105,8 +115,7 @@ class Toulbar2(FactoredOperator):
         spent = context.spent
         outcome = branch_and_bound(graph, upper_bound, backtracks, seconds)
         workspace.charge_done((outcome.backtracks + START_BACKTRACKS) * lookups_per_backtrack)
-        is_hopeless = (upper_bound - outcome.bound) * graph.factor_count > HOPELESS * workspace.state.worst
-        pause = LONG_PAUSE if is_hopeless else SHORT_PAUSE
+        pause = SHORT_PAUSE if _is_within(HOPELESS, upper_bound - outcome.bound, workspace) else LONG_PAUSE
         turns.due_spent = context.spent + pause * (context.spent - spent)
         turns.last_seconds = context.seconds - started
         turns.last_backtracks = outcome.backtracks
@@ -125,6 +134,11 @@ class Toulbar2(FactoredOperator):
         workspace.raise_bound(outcome.bound + offset)
         found = workspace.evaluate(workspace.expand(states[None]))
         return population if outcome.states is None else in_place_of_worst(population, found)
+
+
+def _is_within(ranges: float, gap: float, workspace: Workspace) -> bool:
+    graph, _ = workspace.landscape()
+    return gap * graph.factor_count <= ranges * workspace.state.worst
 
 
 def _cost(graph: FactorGraph, states: Ints) -> float:

@@ -16,7 +16,7 @@ from tests.networks import brute_force, ising_grid, network, small_problems
 pytest.importorskip("pytoulbar2")
 
 ALONE = {"population": 1, "steps": {"name": "toulbar2", "patience": 0}}
-NO_ELIMINATION = {"name": "factor-proof", "memory_mb": 0, "toulbar2.patience": 2, "reduction.cells": 2}
+NO_ELIMINATION = {"name": "factor-proof", "memory_mb": 0, "toulbar2.patience": 0, "reduction.cells": 2}
 
 
 def from_zero(graph):
