@@ -5,9 +5,14 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
+import pytest
 import yaml
+
+import metaopt
+from metaopt_problems.suites.cec import CecProblem
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 COMMAND = [sys.executable, "-c", "import sys; from metaopt.cli.main import main; sys.exit(main())"]
@@ -71,3 +76,37 @@ def test_the_bas_mpe_papers_study(tmp_path):
     wall, own, _ = compare(EXAMPLES / "study-bas-mpe-generations.yaml", tmp_path / "out", 2)
     print(f"\n4 networks x (6 methods and the exact one) x 100 seeds: {wall:.0f} s on two workers, {own:.0f} s in runs")
     assert wall < 600
+
+
+@pytest.mark.xfail(
+    raises=AssertionError, reason="at 2 microseconds a candidate, a generation costs more than its calls"
+)
+def test_the_cec_protocol_beside_its_objective_calls():
+    """All 29 functions at full length, with one seed of the 51. The calls are timed inside the same runs."""
+    calls = []
+
+    def timed(evaluate):
+        def timing(self, values):
+            started = time.perf_counter()
+            scores = evaluate(self, values)
+            calls.append(time.perf_counter() - started)
+            return scores
+
+        return timing
+
+    problems = {"name": "cec2017", "sweep": {"variant": [1, *range(3, 31)], "dimension": [10]}}
+    ratios = {}
+    for optimizer in ("jso", "gwo", "de"):
+        study = {"problems": problems, "optimizers": optimizer, "seeds": 1}
+        metaopt.compare(study | {"budget": {"evaluations": 1000}})  # start-up
+        with patch.object(CecProblem, "evaluate", timed(CecProblem.evaluate)):
+            calls.clear()
+            started = time.perf_counter()
+            runs = metaopt.compare(study | {"budget": {"evaluations": {"per_variable": 10_000}}}).runs
+            wall = time.perf_counter() - started
+        assert (runs["evaluations"] == 100_000).all()
+        ratios[optimizer] = wall / sum(calls)
+        print(
+            f"{optimizer}: {wall:.1f} s, of which {sum(calls):.1f} s in {len(calls):,} calls: {wall / sum(calls):.2f}"
+        )
+    assert max(ratios.values()) <= 1.5

@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -21,6 +22,15 @@ def test_an_example_is_valid_and_states_true_optima(path):
             exact = Search(case.problem.build(stream(0, DATA)), seed=0).run()
             assert exact.details["proved_optimal"]
             assert exact.value == pytest.approx(case.optimum, abs=1e-10)
+
+
+@pytest.mark.usefixtures("own_registry")
+def test_the_tutorials_study_is_valid(tmp_path):
+    page = (EXAMPLES.parent / "docs/tutorial.md").read_text()
+    for name, text in re.findall(r"^```\w+\n# (\S+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
+        (tmp_path / name).write_text(text)
+    grid = Study.read(tmp_path / "study.yaml").grid
+    assert [budget.evaluations for budget in grid.budgets[-2:]] == [20_000, 8000]
 
 
 def test_the_built_in_problems_travel_without_their_files(tmp_path):
