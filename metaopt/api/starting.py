@@ -151,6 +151,8 @@ def point_of(row: Row, space: Space) -> Values:
     """The values of the variables in `row`, which may hold other things too."""
     solution = {name: value for name, value in row.items() if name in space.variables}
     for name, value in solution.items():
+        if isinstance(value, float) and math.isnan(value) and isinstance(space.variables[name], Real | Integer):
+            raise InputError(f"{name} is blank")
         if isinstance(space.variables[name], Permutation) and isinstance(value, str):
             try:
                 solution[name] = json.loads(value)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any, Protocol, Self
+from unicodedata import normalize
 
 import numpy as np
 from numpy.random import Generator
@@ -363,6 +364,7 @@ def _number(name: str, variable: Real | Integer, value: Any) -> float:
 def _index(name: str, variable: Labelled, label: Any) -> int:
     if label in variable.values:
         return variable.values.index(label)
-    if str(label) in (as_text := [str(value) for value in variable.values]):
-        return as_text.index(str(label))
+    text, *texts = (normalize("NFC", str(each)) for each in (label, *variable.values))  # macOS splits accents off
+    if text in texts:
+        return texts.index(text)
     raise unknown(f"{name} has no state", label, variable.values, (name,))

@@ -206,7 +206,7 @@ def test_a_start_is_evaluated_first_and_exactly(x0):
 
 def test_a_typed_table_has_its_blank_rows_evaluated_and_its_results_judged_by_the_new_limits(tmp_path):
     (tmp_path / "tried.csv").write_text(
-        "Radius (cm);height;metal;volume;who\n3,5;9;1,5;400;me\n4;7;1;329;me\n5;5,5;;;\n"
+        "Radius (cm);height;metal;volume;who\ncm;cm;cm2;ml;-\n3,5;9;1,5;400;me\n4;7;1;329;me\n5;5,5;;;\n"
     )
     options = {"objectives": "metal", "limits": FULL, "evaluations": 1}
     result = minimize(can, CAN, x0=tmp_path / "tried.csv", **options)

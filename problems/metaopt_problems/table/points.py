@@ -15,7 +15,7 @@ def read_rows(file: Path, variables: Sequence[str], numeric: Sequence[str]) -> d
 
     The columns of `variables` and the `numeric` ones get exactly these names, however the table spells them.
     """
-    table = read_table(file, expected=variables, measured=False)
+    table = read_table(file, expected=variables, missing=("nan", "n/a"), measured=file.name != "evaluations.csv")
     names = {name: name for name in table.names}
     for name in [*variables, *numeric]:
         with suppress(InputError):  # the caller knows which are needed
@@ -32,8 +32,8 @@ def _cells(table: Table, name: str, is_variable: bool, is_numeric: bool) -> list
     if is_numeric or not is_variable:
         try:
             return list(map(float, texts)) if {"inf", "-inf"} & set(texts) else table.numbers(name).tolist()
-        except ValueError:
-            if is_numeric:
-                raise
+        except ValueError as error:
+            if is_numeric:  # the advice about a table's options does not apply
+                raise InputError(str(error).partition("; correct it,")[0]) from None
     # The mark that keeps a spreadsheet from running text as a formula is no part of it.
     return [text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text for text in texts]
