@@ -60,15 +60,18 @@ def _for_many(variables: int, per_variable: float) -> Recipe:
 
 
 def _for_long(per_variable: float) -> Recipe:
-    size = Size(base=20, per_variable=12 * min(per_variable / 10_000, 3))
-    evolution = [FreshStart(size=size), KeepBetter(steps=[WeightedShade(elite=0.2)]), Shrink(until=0.97)]
+    evolution = [
+        FreshStart(size=Size(base=20, per_variable=17 * min(per_variable / 10_000, 3))),
+        Restart(growth=1, patience=1000, tolerance=1e-11, steps=[KeepBetter(steps=[WeightedShade(elite=0.2)])]),
+        Shrink(final=10, until=0.97, power=2),
+    ]
     return _in_turn(
         "lines-cma-jso",
         "line searches, a descent, CMA-ES, then jSO's differential evolution, since the budget is long.",
-        (0.04, CoordinateSearch(coupled=0)),
-        (0.01, QuasiNewton(share=0.03)),
-        (0.1, Restart(steps=[Cma()])),
-        (0.82, Sequence(steps=evolution)),
+        (0.025, CoordinateSearch(coupled=0)),
+        (0.005, QuasiNewton(share=0.02)),
+        (0.04, Restart(steps=[Cma()])),
+        (0.9, Sequence(steps=evolution)),
         (0.02, Sequence(steps=[Elite(), QuasiNewton()])),
         (0.01, Restart(steps=[Cma(spread=0.01)])),
         patience=30,

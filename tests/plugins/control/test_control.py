@@ -90,3 +90,8 @@ def test_a_patient_phase_outlasts_its_share_until_it_stops_gaining():
 def test_a_fresh_start_happens_once_and_shrinking_can_end_early():
     steps = [{"name": "fresh-start", "size": 10}, {"name": "shrink", "final": 2, "until": 0.5}, Log()]
     assert logged("size", steps, generations=10) == [10, 8, 6, 4, 2, 2, 2, 2, 2, 2]
+
+
+def test_with_a_power_the_population_falls_fast_at_first():
+    steps = [{"name": "shrink", "final": 2, "power": 2}, Log()]
+    assert logged("size", steps, population=18, generations=5) == [18, 11, 6, 3, 2]
