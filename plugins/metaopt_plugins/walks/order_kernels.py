@@ -30,6 +30,12 @@ def origin(kind: int, source: int, target: int, place: int) -> int:
 
 
 @compiled
+def pair(view: int, left: int, right: int, n: int) -> int:
+    """The term of two items that stand side by side."""
+    return min(left, right) * n + max(left, right) if view == NEIGHBOURS else left * n + right
+
+
+@compiled
 def features(view: int, order: Ints, kind: int, source: int, target: int, terms: Ints, signs: Floats) -> int:
     """Write the terms of the view that the move adds or removes, with their signs, and return how many they are."""
     n = len(order)
@@ -49,16 +55,18 @@ def features(view: int, order: Ints, kind: int, source: int, target: int, terms:
         return count
 
     for place in range(low, high + 1 if view == PLACES else min(high + 2, low + n)):
-        before, after = order[place % n], order[origin(kind, source, target, place % n)]
         if view == PLACES:
-            old, new = before * n + place, after * n + place
-        elif low + 1 < place < high and (view == NEIGHBOURS or kind != REVERSE):
-            continue  # the pairs inside the stretch stay
+            old = order[place] * n + place
+            new = order[origin(kind, source, target, place)] * n + place
+        elif low + 1 < place < high + (kind == INSERT) and (view == NEIGHBOURS or kind != REVERSE):
+            continue  # the pairs inside the stretch stay, or only shift
         else:
-            left_before, left_after = order[place - 1], order[origin(kind, source, target, (place - 1) % n)]
-            old, new = left_before * n + before, left_after * n + after
-            if view == NEIGHBOURS:
-                old, new = min(old, before * n + left_before), min(new, after * n + left_after)
+            was = now = place % n  # where the second item of the pair stands, before and after the move
+            if kind == INSERT and place == low + 1:  # the moved item's pair with the stretch changes ends
+                was, now = (place, high) if source < target else (high, place)
+            old = pair(view, order[was - 1], order[was], n)
+            left, right = origin(kind, source, target, (now - 1) % n), origin(kind, source, target, now)
+            new = pair(view, order[left], order[right], n)
         if old != new:
             terms[count], terms[count + 1] = old, new
             signs[count], signs[count + 1] = -1, 1
