@@ -1,6 +1,7 @@
 """Rows of text cells, which every kind of file is turned into first."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from metaopt import InputError
 
@@ -8,16 +9,37 @@ MAX_FILE_BYTES = 200_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 10_000_000
 ROWS_SEARCHED = 100  # for the header
+FOOTER_ROWS = 12
+FILLER = " \t\n\r,;`\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"  # stray separators and code fences are no content
+
+
+@dataclass(frozen=True)
+class Middle:
+    """The stripped columns of the rows that lie `after` so many others, far from any header and footer."""
+
+    after: int = 0
+    columns: Sequence[list[str]] = ()
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def rows(self) -> Iterator[list[str]]:
+        """Row by row, which is slow."""
+        return map(list, zip(*self.columns, strict=True))
 
 
 @dataclass(frozen=True)
 class Cells:
-    """All rows of a text file or a sheet. `source` names it in messages, and only text has a `separator`."""
+    """The rows of a text file or a sheet. `source` names it in messages, and only text has a `separator`.
+
+    Of a long, regular text, `rows` holds only both ends.
+    """
 
     source: str
     rows: list[list[str]]
     separator: str = ""
     notes: tuple[str, ...] = ()
+    middle: Middle = field(default_factory=Middle)
 
 
 def check_cells(source: str, count: int) -> None:

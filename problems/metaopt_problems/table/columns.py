@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -106,9 +107,10 @@ class Table:
         name = self.find(name)
         first = self._cells[name][0]
         begins_with_number = first.casefold() not in self._missing and numbers.is_quantity(first)  # spares a pass
-        if begins_with_number or any(map(numbers.is_quantity, self._distinct(name))):
+        distinct = [] if begins_with_number else self._distinct(name)
+        if begins_with_number or any(map(numbers.is_quantity, distinct)):
             return self.quantities(name)
-        suffixes = {numbers.split_unit(cell)[1] for cell in self._distinct(name)}
+        suffixes = {numbers.split_unit(cell)[1] for cell in distinct}
         if len(suffixes) == 1 and suffixes != {""}:
             self.note(f'Column {name} was read as labels. If "{suffixes.pop()}" is a unit, move it to the header.')
         return self.categories(name)
@@ -191,4 +193,4 @@ class Table:
         return [cell for cell in dict.fromkeys(self._cells[name]) if cell.casefold() not in self._missing]
 
     def _look_up(self, name: str, values: dict[str, float]) -> Floats:
-        return np.array([values.get(cell, np.nan) for cell in self._cells[name]], dtype=float)
+        return np.fromiter(map(values.get, self._cells[name], repeat(np.nan), strict=False), float, len(self))

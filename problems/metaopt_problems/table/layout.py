@@ -1,23 +1,22 @@
 """From the rows of a sheet to named columns, without titles, totals and margins."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import chain, count, zip_longest
 
 from metaopt import InputError
-from metaopt_problems.table.cells import ROWS_SEARCHED, Cells
+from metaopt_problems.table.cells import FILLER, FOOTER_ROWS, ROWS_SEARCHED, Cells
 from metaopt_problems.table.header import Row, count_numbers, find_header, is_units_row, numeric_columns
 from metaopt_problems.table.names import stem
 from metaopt_problems.table.units import bare_unit
 
-FILLER = " \t\n\r,;`\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"  # stray separators and code fences are no content
 TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt"}
 STATISTICS = re.compile(
     r"mean|average|avg|median|min(imum)?|max(imum)?|range|count|var(iance)?|s\.?d|std\.?(dev)?|st\.?dev"
     r"|standarddeviation|mittelwert|standardabweichung"
 )
-FOOTER_ROWS = 12
 
 
 class NoRows(InputError):
@@ -42,7 +41,10 @@ class Layout:
 
 def lay_out(cells: Cells, has_header: bool | None, wanted: set[str], measured: bool) -> Layout:
     """Find the columns in `cells`. The arguments are those of `read_table`, with the stems of the expected names."""
-    rows = {number: row for number, row in enumerate(cells.rows, 1) if "".join(row).strip(FILLER)}
+    middle = cells.middle
+    middle_numbers = range(middle.after + 1, middle.after + 1 + len(middle))
+    numbered = zip(chain(range(1, middle_numbers.start), count(middle_numbers.stop)), cells.rows, strict=False)
+    rows = {number: row for number, row in numbered if _is_filled(row)}
     if not rows:
         raise NoRows(f"{cells.source} is empty")
     numbers = list(rows)
@@ -59,7 +61,8 @@ def lay_out(cells: Cells, has_header: bool | None, wanted: set[str], measured: b
         start += 1
     numbers = numbers[start:]
     for number in numbers[-FOOTER_ROWS:] if measured else ():
-        if _is_summary_row(rows[number], (rows[other] for other in numbers if other != number), numeric):
+        others = chain((rows[other] for other in numbers if other != number), middle.rows())
+        if _is_summary_row(rows[number], others, numeric):
             notes.append(f"Row {number} of {cells.source} sums up the others and was left out.")
             numbers.remove(number)
     if not numbers:
@@ -69,25 +72,33 @@ def lay_out(cells: Cells, has_header: bool | None, wanted: set[str], measured: b
     if cells.separator:
         last_of_header = rows[list(rows)[header.end - 1]] if header.names else body[0]
         last_named = max((place for place, name in enumerate(header.names, 1) if name), default=0)
-        _check_widths(cells, body, numbers, max(len(last_of_header), last_named))
+        width = max(len(last_of_header), last_named)
+        _check_widths(cells, body, numbers, width)
+        if len(middle.columns) > width:
+            _check_widths(cells, middle.rows(), middle_numbers, width)
     columns = [list(map(str.strip, column)) for column in zip_longest(*body, fillvalue="")]
+    if middle:
+        gap = bisect(numbers, middle.after)
+        numbers[gap:gap] = middle_numbers
+        for column, inner in zip_longest(columns, middle.columns, fillvalue=[""] * len(middle)):
+            column[gap:gap] = inner
     if not header.names:
         columns = _without_empty_columns(cells, columns)
         return Layout([str(place + 1) for place in range(len(columns))], columns, numbers, notes)
 
     names = [" ".join(name.split()) for name in header.names]
     layout = Layout([], [], numbers, notes, dict(zip(names, units, strict=False)))
-    for place, (name, column) in enumerate(zip_longest(names, columns, fillvalue=""), 1):
+    for place, (name, column) in enumerate(zip_longest(names, columns, fillvalue=[]), 1):
         if name:
             layout.names.append(str(name))
-            layout.columns.append(list(column) if _is_filled(column) else [""] * len(body))
+            layout.columns.append(column if _is_filled(column) else [""] * len(numbers))
         elif _is_filled(column):
             notes.append(f"Column {place} of {cells.source} has no name and was left out.")
     return layout
 
 
 def _is_filled(cells: Iterable[str]) -> bool:
-    return bool("".join(cells).strip(FILLER))
+    return any(cell.strip(FILLER) for cell in cells)
 
 
 def _rectangle(rows: list[Row]) -> list[Row]:
@@ -119,7 +130,7 @@ def _is_summary_row(row: Row, others: Iterable[Row], numeric: list[int]) -> bool
     return place in numeric or (count_numbers(row, numeric) > 0 and not is_category)
 
 
-def _check_widths(cells: Cells, body: list[Row], numbers: list[int], width: int) -> None:
+def _check_widths(cells: Cells, body: Iterable[Row], numbers: Iterable[int], width: int) -> None:
     """A separator too many, or a gap in aligned text, would shift values into the wrong columns."""
     for number, row in zip(numbers, body, strict=True):
         too_long = len(row) > width and _is_filled(row[width:])

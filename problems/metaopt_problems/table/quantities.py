@@ -47,7 +47,7 @@ class Notation:
         return not self.declared and not self.shown and self.separator not in ("", ",")
 
     def plain_numbers(self, cells: list[str]) -> Floats | None:
-        """The fast path, for a full column of bare numbers that leave no doubt."""
+        """The fast path, for a column of blanks and of bare numbers that leave no doubt."""
         mark = self.mark
         joined = "".join(cells)
         if mark is None or joined.encode().translate(None, f"0123456789+-eE{mark}".encode()):
@@ -58,10 +58,10 @@ class Notation:
             return None
         try:
             pointed = cells if mark == "." else "\n".join(cells).replace(",", ".").split("\n")
-            values = np.fromiter(map(float, pointed), float)
+            values = np.fromiter(map(float, pointed if all(cells) else [cell or "nan" for cell in pointed]), float)
         except ValueError:
             return None
-        return values if np.isfinite(values).all() else None
+        return None if np.isinf(values).any() else values
 
     def read(self, texts: dict[str, str]) -> dict[str, float]:
         """The value of each distinct cell of a column, given its text without the unit."""

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from metaopt import InputError
-from metaopt_problems.table import cells, read_table
+from metaopt_problems.table import cells, read_table, text_files
+from metaopt_problems.table.cells import Middle
 
 CLEAN = "Vc,Größe,Ra (µm)\n220,D30,1.25\n1280.5,D50,0.5\n340,D30,2\n180,D50,0.125\n"
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -265,3 +266,38 @@ def test_columns_of_labels_may_share_a_heading(table_of):
 
 def test_a_quantity_above_bare_numbers_is_a_name(table_of):
     assert table_of("x,10%,20%\n1,1,2\n2,2,3\n").numbers("20%").tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda lines: lines,
+        lambda lines: ["Title", "", *lines, "", "max;1;2;3", "Total;1;2;3", ""],
+        lambda lines: [*lines[:250], "max;1;2;3", *lines[250:], "max;1;2;3"],
+        lambda lines: [*lines[:250], " ; ;;", "", *lines[250:]],
+        lambda lines: [*lines[:250], " µ ;; 7 ;", ";1;2;3", *lines[250:]],
+        lambda lines: [*lines[:250], "a;1;x;3", *lines[250:]],
+        lambda lines: [*lines[:250], "a;1;2;3;4", *lines[250:]],
+        lambda lines: [lines[0], *(line + ";" + "9" * (row == 250) for row, line in enumerate(lines[1:]))],
+        lambda lines: [*lines, "Total;1;2;3", *[";;;"] * 45],
+    ],
+)
+def test_a_long_text_that_is_cut_at_once_reads_as_it_does_row_by_row(table_of, monkeypatch, change):
+    lines = ["tool;Vc;f;Ra", *(f"T{row % 3};{row};0,{row};{row % 7}" for row in range(400))]
+
+    def outcome():
+        try:
+            table = table_of("\r\n".join(change(lines)))
+            return (
+                table.row_numbers,
+                table.notes,
+                table.text("tool"),
+                repr([*map(list, map(table.numbers, table.names[1:]))]),
+            )
+        except InputError as error:
+            return str(error)
+
+    assert len(text_files.text_cells("t", "\n".join(lines).encode(), None).middle) == 152
+    at_once = outcome()
+    monkeypatch.setattr(text_files, "_split_middle", lambda text, _: (text, Middle()))
+    assert at_once == outcome()
