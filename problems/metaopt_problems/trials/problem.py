@@ -61,9 +61,13 @@ class TrialsProblem(Problem):
         return np.column_stack(columns) if columns else None
 
     def experiment(self) -> Experiment:
-        """The table as a record, in which each trial stands at the nearest point that can be set."""
+        """The table as a record, in which each trial stands at a point that can be set.
+
+        A record has no place beyond the ranges. So a trial there is mirrored into them, with the model's result.
+        """
         book = self.book
-        values = self.plan.nearest(book.amounts)
+        within = book.amounts.clip(*np.transpose([setting.range for setting in self.plan.settings]))
+        values = self.plan.nearest(2 * within - book.amounts)
         amounts = self.plan.amounts(values)
         if self.model:
             with one_thread():
@@ -72,8 +76,7 @@ class TrialsProblem(Problem):
             scores = self.plan.goals.scores(book.results | self.plan.computed(amounts))
         is_open = (book.under_way | scores.failed) & ~book.failed
         scores.objectives[book.failed] = np.nan
-        # What failed beyond the ranges, or is being run there, says nothing of their edge.
-        counts = book.measured | ~self.plan.is_outside(book.amounts)
+        counts = (book.measured & bool(self.model)) | ~self.plan.is_outside(book.amounts)
         record = Evaluations(self.space, values, scores)[counts & ~is_open]
         return Experiment(record, values[counts & is_open], noisy=True)
 
