@@ -10,7 +10,6 @@ from numpy.random import Generator
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from metaopt import InputError, Problem, ProblemSpec, Result, locate, unknown
-from metaopt_problems.mpe.cases import Case, Cases, read_cases
 from metaopt_problems.mpe.diagnosis import ask
 from metaopt_problems.mpe.evidence import Evidence, named_evidence, named_query
 from metaopt_problems.mpe.files import STANDARD, decoded, load_network, located, read_bytes
@@ -130,11 +129,13 @@ class Mpe(ProblemSpec):
         if len(samples) > 1:
             if self.cases is not None:
                 raise InputError(f"{self.evidence} holds several samples, so there can be no `cases` too", ("cases",))
+            from metaopt_problems.mpe.cases import Case, Cases
+
             cases = [Case({"sample": number}, sample) for number, sample in enumerate(samples, 1)]
             return Cases(self.model, cases, query).first_question()
         if self.cases is None:
             return ask(self.model, samples[0], query)
-        return self._table_of_cases(samples[0], query).first_question()
+        return self._table_of_cases(samples[0], query)
 
     def _query_variables(self) -> list[int] | None:
         if not isinstance(self.query, Path):
@@ -149,16 +150,18 @@ class Mpe(ProblemSpec):
         with located(self.evidence):
             return read_evid(decoded(read_bytes(self.evidence)), network)
 
-    def _table_of_cases(self, shared: Evidence, query: list[int] | None) -> Cases:
+    def _table_of_cases(self, shared: Evidence, query: list[int] | None) -> Question:
+        from metaopt_problems.mpe.cases import Cases, read_cases
         from metaopt_problems.table import read_table
 
         network = self.model
         options: dict[str, Any] = {"sheet": self.sheet, "encoding": self.encoding, "expected": list(network.index)}
         try:
             table = read_table(self.cases, header=True, measured=False, **options)
-            return Cases(network, read_cases(network, table, self.carry, self.missing, shared), query, table.notes)
+            cases = read_cases(network, table, self.carry, self.missing, shared)
         except InputError as error:
             raise InputError(str(error), ("cases",)) from None
+        return Cases(network, cases, query, table.notes).first_question()
 
     def build(self, rng: Generator) -> Problem:
         return self.problem
