@@ -55,7 +55,10 @@ class JsoRecipe(Recipe):
 
 JSO = JsoRecipe(
     name="jso",
-    about="L-SHADE with rules for the early and the late run.\n\nBrest, Maučec and Bošković 2017.",
+    about="""L-SHADE with rules for the early and the late run.
+
+    Brest, Maučec and Bošković 2017. `metaopt audit` finds no bias towards the centre or a corner, and no drift. It
+    depends on the axes: on a rotated ellipsoid its errors are about 20 times as large.""",
     steps=[KeepBetter(steps=[WeightedShade.model_validate({"elite": Schedule(start=0.25, end=0.125)})]), Shrink()],
     prior=True,
 )
@@ -64,7 +67,8 @@ L_SRTDE = Recipe(
     name="l-srtde",
     about="""Differential evolution that is steered by its success rate, with a shrinking population.
 
-    Stanovov and Semenkin 2024. It starts with their 20 individuals per variable, up to 200 variables.""",
+    Stanovov and Semenkin 2024. It starts with their 20 individuals per variable, up to 200 variables.
+    `metaopt audit` finds no bias towards the centre or a corner, no drift, and no dependence on rotation.""",
     population=Size(base=1, per_variable=19.999, most=4000),
     steps=[SuccessRate(), Shrink()],
     prior=True,
