@@ -1,7 +1,7 @@
 """Where a run's searches get their workers, their progress bar and their checkpoints."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -84,6 +84,11 @@ class Runner(ExitStack):
         if self._checkpoints:
             return self._checkpoints.run(number, engine, evaluator, observers)
         return engine.run(evaluator, observers)
+
+    def keep[Data](self, compute: Callable[[], Data]) -> Data:
+        """Do the next piece of work that is no search."""
+        number = next(self._numbers)
+        return self._checkpoints.keep(number, compute) if self._checkpoints else compute()
 
     def _run_asynchronously(self, engine: Engine, observers: Sequence[Observer]) -> str:
         """Give each worker its next point as soon as it is free."""

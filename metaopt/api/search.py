@@ -1,6 +1,6 @@
 """From a problem and an optimizer to a result."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -90,16 +90,10 @@ class Search:
     def conclude(self, stopped_by: str, runner: Runner) -> Result:
         """The result of the search, which has stopped, as its problem completes it."""
         engine = self.engine
-        seeds = stream(engine.seed, FOLLOW_UP)
-
-        def solve(problem: Problem, budget: Budget | None = None) -> Result:
-            seed = int(seeds.integers(2**32))
-            return Search(problem, self.optimizer, budget or self.budget, seed, engine.top).run_on(runner)
-
         result = self._result(stopped_by)
         if result.top:
             engine.problem.space.check_resolution(result.x)
-        engine.problem.conclude(result, solve)
+        engine.problem.conclude(result, _FollowUps(self, runner))
         result.seconds = engine.meter.seconds()
         return result
 
@@ -119,3 +113,20 @@ class Search:
             if not isinstance(cause, KeyboardInterrupt):
                 raise
             raise Interrupted(self._result("interrupted")) from None
+
+
+class _FollowUps:
+    """The `Solve` that a problem concludes with."""
+
+    def __init__(self, main: Search, runner: Runner) -> None:
+        self._main = main
+        self._runner = runner
+        self._seeds = stream(main.engine.seed, FOLLOW_UP)
+
+    def __call__(self, problem: Problem, budget: Budget | None = None) -> Result:
+        main = self._main
+        seed = int(self._seeds.integers(2**32))
+        return Search(problem, main.optimizer, budget or main.budget, seed, main.engine.top).run_on(self._runner)
+
+    def keep[Data](self, compute: Callable[[], Data]) -> Data:
+        return self._runner.keep(compute)

@@ -1,6 +1,6 @@
 """Problems, and the specifications that build them from a config."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Annotated, Any, Protocol, get_args
@@ -168,6 +168,9 @@ class Solve(Protocol):
     """
 
     def __call__(self, problem: Problem, budget: Budget | None = None) -> Result: ...
+
+    def keep[Data](self, compute: Callable[[], Data]) -> Data:
+        """Do other work in that order. If it gives arrays and plain data, an interrupted run finds those too."""
 
 
 class ProblemSpec(Component):

@@ -20,6 +20,7 @@ from metaopt.storage.log import Log, warn_unsaved
 
 SNAPSHOT_SECONDS = 2.0
 SNAPSHOT_SHARE = 0.03  # of the time, at most
+KEEPING_SHARE = 0.1
 
 
 class Checkpoints:
@@ -37,6 +38,8 @@ class Checkpoints:
         self.exchange_log = Log(folder / f"{self._prefix}exchange.bin")
         self._log = Log(folder / f"{self._prefix}finished.bin")
         self._finished = {outcome["number"]: outcome for outcome in self._log.read()}
+        self._unsaved: list[dict[str, Any]] = []
+        self._due = perf_counter() + SNAPSHOT_SECONDS
         self._last: tuple[int, Engine, str] | None = None
 
     def run(self, number: int, engine: Engine, evaluator: Evaluator, observers: Sequence[Observer]) -> str:
@@ -59,6 +62,18 @@ class Checkpoints:
             journal.flush()
         self._last = number, engine, stopped_by
         return stopped_by
+
+    def keep[Data](self, number: int, compute: Callable[[], Data]) -> Data:
+        """What `compute` gives, or gave before. Packing that takes time too, so quick work is saved less often."""
+        self._keep_last()
+        data: Data = self._finished[number]["data"] if number in self._finished else compute()
+        if number not in self._finished:
+            self._unsaved.append({"number": number, "data": data})
+        if perf_counter() > self._due:
+            started = perf_counter()
+            self.pause()
+            self._due = perf_counter() + max(SNAPSHOT_SECONDS, (perf_counter() - started) / KEEPING_SHARE)
+        return data
 
     def _keep_last(self) -> None:
         """Put the search that finished last in the log. Most runs have only one, whose result is saved anyway."""
@@ -83,6 +98,9 @@ class Checkpoints:
     def pause(self) -> None:
         """Write down all that has finished, as the run ends early."""
         self._keep_last()
+        for entry in filter(is_packable, self._unsaved):
+            self._log.append(entry)
+        self._unsaved = []
         self._log.flush()
 
     def remove(self) -> None:

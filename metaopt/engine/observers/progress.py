@@ -5,6 +5,7 @@ from time import perf_counter
 from typing import Any
 
 from metaopt.core.arrays import Floats
+from metaopt.core.population import Population
 from metaopt.core.scores import Scores
 from metaopt.engine.meter import Meter
 from metaopt.engine.observer import Observer
@@ -59,11 +60,19 @@ class Progress(Observer):
         self._history = history
         self._title = f" in follow-up search {number:,}" if number else ""
         self._due = 0.0
+        self._shown_at = 0
 
     def evaluated(self, genes: Floats, scores: Scores) -> None:
-        if (now := perf_counter()) < self._due:
-            return
-        self._due = now + REFRESH_SECONDS
+        if perf_counter() >= self._due:
+            self._show()
+
+    def improved(self, best: Population, spent: float) -> None:
+        if self._meter.evaluations == self._shown_at:  # the next call may take minutes
+            self._show()
+
+    def _show(self) -> None:
+        self._due = perf_counter() + REFRESH_SECONDS
+        self._shown_at = self._meter.evaluations
         best = self._history.best_value
         self._bar.set_description_str(self._title + ("" if best is None else f", best {best:.6g}"), refresh=False)
         self._bar.update(self._meter.progress() - self._bar.n)

@@ -11,7 +11,6 @@ from numba.core.errors import NumbaError
 from scipy.spatial import Delaunay, KDTree
 
 from metaopt import Context, Floats, InputError, Ints, Population
-from metaopt_plugins.compiler import announcing_compilation
 from metaopt_plugins.tours.kernels import NONE, Neighbours, Roads, chained_search, edge_lengths, follow_path, join_paths
 
 NEAREST = 5  # neighbours by distance alone
@@ -217,7 +216,6 @@ def _load_kernels() -> None:
     city, links = np.zeros(1, np.intp), np.full((1, 2), NONE)
     roads = Roads(_measure_of(None, False).ctypes, np.zeros((1, 1)))
     near = Neighbours(np.zeros((1, 1), np.intp), np.zeros((1, 1)))
-    with announcing_compilation():
-        edge_lengths(roads, city, city)
-        join_paths(city, city, links, city)
-        chained_search(roads, near, follow_path(links, 0), np.zeros(1, bool), 1, 1, 0.0, np.random.default_rng(0))
+    edge_lengths(roads, city, city)
+    join_paths(city, city, links, city)
+    chained_search(roads, near, follow_path(links, 0), np.zeros(1, bool), 1, 1, 0.0, np.random.default_rng(0))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from metaopt import Bools, Floats, Ints
-from metaopt_plugins.compiler import compiled, outermost
+from metaopt.factors.compiler import compiled, outermost
 
 NONE = -1
 ROUNDING = 1e-12  # a gain below this share of the removed length may be rounding error

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from metaopt import Floats, Ints
-from metaopt_plugins.compiler import compiled, outermost
+from metaopt.factors.compiler import compiled, outermost
 
 SWAP, INSERT, REVERSE = range(3)
 NEIGHBOURS, SUCCESSORS, PRECEDENCE, PLACES = range(4)

@@ -1,6 +1,7 @@
 """The `elm` problem: from a table to a tested, saved model."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from metaopt import Budget, Floats, InputError, Problem, Result, Solve, Values, csv_text
+from metaopt import Budget, Floats, InputError, Problem, Result, Values, csv_text
 from metaopt_problems.elm.assessment import LEVEL, Trial, cross_validated, error_lines, unbeaten
 from metaopt_problems.elm.dataset import Dataset, gather, usable_inputs
 from metaopt_problems.elm.model import Input, Model, Target
@@ -111,7 +112,7 @@ class ElmProblem(Problem):
     def evaluate(self, values: Values) -> Floats:
         return self.first.evaluate(values)
 
-    def conclude(self, result: Result, solve: Solve) -> None:
+    def conclude(self, result: Result, solve: Callable[..., Result]) -> None:
         self._describe_data(result)
         if not result.feasible:
             return
@@ -157,7 +158,7 @@ class ElmProblem(Problem):
         rows = np.random.default_rng(0).permutation(samples.means.x)[:MOST_PLOTTED]
         return Model(inputs, targets, find_ties(samples), reading, Ellipsoid.around(samples), rows)
 
-    def _cross_validate(self, train: Samples, solve: Solve) -> list[list[Trial]]:
+    def _cross_validate(self, train: Samples, solve: Callable[..., Result]) -> list[list[Trial]]:
         """The trials of each repeat."""
         if train.unit_count < 2:
             return []
@@ -207,7 +208,9 @@ class ElmProblem(Problem):
         return [[row, column.name, *pair, *limit] for row, pair, limit in zip(rows, pairs, limits, strict=True)]
 
 
-def _with_own_budget(solve: Solve, seconds: float | None, problem: Problem, budget: Budget | None = None) -> Result:
+def _with_own_budget(
+    solve: Callable[..., Result], seconds: float | None, problem: Problem, budget: Budget | None = None
+) -> Result:
     """A target value means nothing to another search, and dozens of them must not each use up a limit in time."""
     return solve(problem, (budget or problem.suggested_budget or Budget()).replace(seconds=seconds))
 

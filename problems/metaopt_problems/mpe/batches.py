@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from operator import getitem
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from metaopt import Floats, Ints
+from metaopt import Floats, Ints, Solve
 from metaopt.factors import UNOBSERVED, Batch, Elimination, FactorGraph, Lookup, Plan, Summation, plan_in_order
 from metaopt_problems.mpe.evidence import Evidence, likelihoods, observed_states
 from metaopt_problems.mpe.inference import Inference
@@ -81,17 +82,23 @@ class BatchSolver:
             row[list(observed)] = list(observed.values())
         return rows
 
-    def answers(self, top: int) -> Iterator[Answer]:
+    def answers(self, top: int, solve: Solve) -> Iterator[Answer]:
         """The answer to each case, with its `top` best explanations."""
-        block = max(2, BLOCK_CELLS // self._cells)
-        for start in range(0, len(self.cases), block):
-            rows = self._rows(start, start + block)
-            totals, posteriors = self._sums(rows)
-            for number, entries in enumerate(self._best(rows, top)):
-                if entries:
-                    yield Answer("proved optimal", entries, True, totals[number], posteriors[number])
-                else:
-                    yield Answer(impossible_status(self._conflict(self.cases[start + number])), top=[])
+        size = max(2, BLOCK_CELLS // self._cells)
+        for start in range(0, len(self.cases), size):
+            yield from map(Answer._make, solve.keep(partial(self._block, start, start + size, top)))
+
+    def _block(self, start: int, stop: int, top: int) -> list[tuple[Any, ...]]:
+        """Answers as plain tuples, which a checkpoint can hold."""
+        rows = self._rows(start, stop)
+        totals, posteriors = self._sums(rows)
+        answers = []
+        for number, entries in enumerate(self._best(rows, top)):
+            if entries:
+                answers.append(Answer("proved optimal", entries, True, totals[number], posteriors[number]))
+            else:
+                answers.append(Answer(impossible_status(self._conflict(self.cases[start + number])), top=[]))
+        return list(map(tuple, answers))
 
     def _sums(self, rows: Ints) -> tuple[list[float], Sequence[Posterior | None]]:
         """For each case, log10 of the probability of its evidence, and the posteriors of a query."""

@@ -138,7 +138,7 @@ class Cases:
         for key, evidence in pending.items():
             if is_batchable and "top_asked" in latest.details:
                 is_batchable = False
-                known |= self._in_batches([at for at in pending if at not in known], latest.details["top_asked"])
+                known |= self._in_batches([at for at in pending if at not in known], latest.details["top_asked"], solve)
             if key in known:
                 continue
             try:
@@ -150,13 +150,13 @@ class Cases:
             known[key] = self._answer(latest)
         return [Answer(f"unreadable: {case.fault}", top=[]) if case.fault else known[key] for key, case in pairs]
 
-    def _in_batches(self, keys: list[Key], top: int) -> dict[Key, Answer]:
+    def _in_batches(self, keys: list[Key], top: int, solve: Solve) -> dict[Key, Answer]:
         """The answers to some cases, or none if the network is too wide for batches."""
         try:
             solver = BatchSolver(self.network, [dict(sorted(key)) for key in keys], self.query)
         except Intractable:
             return {}
-        return dict(zip(keys, solver.answers(top), strict=True))
+        return dict(zip(keys, solver.answers(top, solve), strict=True))
 
     def _answer(self, result: Result) -> Answer:
         details = result.details

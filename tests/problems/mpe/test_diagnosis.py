@@ -2,6 +2,8 @@ import csv
 import io
 from collections import defaultdict
 from itertools import product
+from operator import call
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
@@ -94,7 +96,7 @@ def test_batches_of_cases_agree_with_brute_force(problem, data, top, block_cells
     rows = data.draw(st.lists(st.fixed_dictionaries({}, optional=free), min_size=1, max_size=3))
     cases = [problem.evidence | row for row in rows]
     with patch.object(batches, "BLOCK_CELLS", block_cells):
-        answers = list(batches.BatchSolver(net, cases, query).answers(top))
+        answers = list(batches.BatchSolver(net, cases, query).answers(top, SimpleNamespace(keep=call)))
     for evidence, answer in zip(cases, answers, strict=True):
         if totals := sums(net, evidence, query or range(len(net.names))):
             assert len(answer.posterior or ()) == len(query or ())

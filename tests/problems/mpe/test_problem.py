@@ -11,7 +11,7 @@ from hypothesis import given
 
 import metaopt
 from metaopt import Budget, InputError, Search
-from metaopt_problems.mpe import Explanation, load_network, to_pgmpy
+from metaopt_problems.mpe import Explanation, batches, load_network, to_pgmpy
 from metaopt_problems.mpe.evidence import named_evidence
 from metaopt_problems.mpe.files import STANDARD
 from metaopt_problems.mpe.spec import Mpe
@@ -172,6 +172,28 @@ def test_the_figure_shows_evidence_and_explanation():
     grid = ising_grid(12, 1, seed=0)
     result = Search(grid, "random-search", Budget(evaluations=1)).run()
     assert "60 of 144" in next(iter(Mpe(network=grid.network).figures(result)))
+
+
+def test_interrupted_batches_of_cases_go_on_where_they_stopped(tmp_path, monkeypatch):
+    rows = [f"{xray},{smoke}" for xray in ("yes", "no", "") for smoke in ("yes", "no")]
+    (cases := tmp_path / "cases.csv").write_text("\n".join(["xray,smoke", *rows]))
+    config = {"problem": {"name": "mpe", "network": "asia", "cases": cases, "query": ["lung"]}, "seed": 0}
+    monkeypatch.setattr(batches, "BLOCK_CELLS", 1)
+    whole = metaopt.run(config)
+    block, starts = batches.BatchSolver._block, []
+
+    def interrupted_once(self, start, *rest):
+        starts.append(start)
+        if starts == [0, 2, 4]:
+            raise KeyboardInterrupt
+        return block(self, start, *rest)
+
+    monkeypatch.setattr(batches.BatchSolver, "_block", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        metaopt.run(config, out=tmp_path / "run")
+    resumed = metaopt.run(config, out=tmp_path / "run", resume=True)
+    assert starts == [0, 2, 4, 4]
+    assert resumed.files["explanations.csv"] == whole.files["explanations.csv"]
 
 
 def test_an_interrupted_table_of_cases_goes_on_where_it_stopped(tmp_path, monkeypatch):
