@@ -1,5 +1,6 @@
 """Entrants: our recipes, the bridged libraries, and peers that are called directly."""
 
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
@@ -59,7 +60,7 @@ def direct(name: str, search: Callable[[Referee, np.random.Generator], None], ve
     def solve(problem: Problem, evaluations: int, seed: int) -> Values:
         referee = Referee(problem, evaluations)
         rng = np.random.default_rng(seed)
-        with suppress(Spent):
+        with suppress(Spent), warnings.catch_warnings(action="ignore"):
             while True:
                 search(referee, rng)
         return referee.answer
