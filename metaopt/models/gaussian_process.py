@@ -82,7 +82,7 @@ class GaussianProcess:
     @property
     def amplitude(self) -> Floats:
         """For each output, the size of the kernel that explains it. The smaller, the likelier its values."""
-        return self._amplitude.reshape(self._shape)
+        return np.reshape(self._amplitude, self._shape)
 
     def predict(self, points: ArrayLike) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of the function at each point.

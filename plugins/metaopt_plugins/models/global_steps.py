@@ -84,7 +84,8 @@ class GlobalSteps:
         loss = front_improvement(self._front(), OPTIMISM) if self.campaign.has_front else lower_bound(OPTIMISM)
         forecast = self.model.forecast(genes)
         tried = {row.tobytes() for row in self.seen.genes}
-        return np.lexsort((loss(forecast), breach(forecast), [row.tobytes() in tried for row in genes]))
+        is_tried = np.array([row.tobytes() in tried for row in genes])
+        return np.lexsort((loss(forecast), breach(forecast), is_tried))
 
     def _front(self) -> Floats:
         """The costs of the best front, with those predicted for the pending points."""
