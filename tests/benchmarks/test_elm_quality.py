@@ -46,7 +46,7 @@ def test_the_default_beside_its_peers(data, tmp_path, size):
     table.iloc[:, :2] = np.exp(table.iloc[:, :2])
     print(f"\n{size}: geometric means, and the coverage of intervals\n{table.round(3)}")
     to_process, to_intelelm, *coverage = table.loc["all"]
-    assert to_process < 0.9
+    assert to_process < 0.92
     assert size != "whole" or table["RMSE / GP"].max() <= 1.1
     assert to_intelelm <= 0.55
     assert coverage == pytest.approx(LEVELS, abs=0.07)

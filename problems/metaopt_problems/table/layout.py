@@ -88,11 +88,12 @@ def lay_out(cells: Cells, has_header: bool | None, wanted: set[str], measured: b
 
     names = [" ".join(name.split()) for name in header.names]
     layout = Layout([], [], numbers, notes, dict(zip(names, units, strict=False)))
-    for place, (name, column) in enumerate(zip_longest(names, columns, fillvalue=[]), 1):
+    for place, (name, column) in enumerate(zip_longest(names, columns), 1):
+        is_filled = _is_filled(column or ())
         if name:
-            layout.names.append(str(name))
-            layout.columns.append(column if _is_filled(column) else [""] * len(numbers))
-        elif _is_filled(column):
+            layout.names.append(name)
+            layout.columns.append(column if is_filled else [""] * len(numbers))
+        elif is_filled:
             notes.append(f"Column {place} of {cells.source} has no name and was left out.")
     return layout
 
