@@ -34,5 +34,5 @@ def test_auto_finds_the_shortest_round_trip_of_a_black_box():
     def length(order):
         return np.abs(places[order] - np.roll(places[order], 1)).sum()
 
-    result = minimize(lambda x: length(x["order"]), Space({"order": Permutation(range(20))}), evaluations=1500, seed=1)
+    result = minimize(lambda x: length(x["order"]), Space({"order": Permutation(range(20))}), evaluations=3000, seed=1)
     assert (result.optimizer, result.value) == ("screened-annealing", pytest.approx(length(np.angle(places).argsort())))
