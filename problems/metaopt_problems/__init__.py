@@ -5,7 +5,7 @@ from metaopt import hookimpl
 PROBLEMS = {
     "mpe": "mpe.spec:Mpe",
     "elm": "elm.problem:Elm",
-    "surrogate": "elm.surrogate:Surrogate",
+    "surrogate": "surrogate:Surrogate",
     "process": "process.problem:Process",
     "trials": "trials.spec:Trials",
     "function": "own.user_function:UserFunction",

@@ -41,7 +41,7 @@ def test_a_result_draws_its_progress_its_trace_and_its_path(result):
     path = result.plot("path").axes[0].lines[0].get_xydata()
     assert path[-1].tolist() == list(result.solution.values())
     assert (np.diff((path**2).sum(axis=1)) < 0).all()
-    with pytest.raises(InputError, match="progress, trace, path"):
+    with pytest.raises(InputError, match="progress, designs, trace, path"):
         result.plot("pie")
 
 

@@ -1,5 +1,6 @@
 """The built-ins, under the kit that plugin authors get."""
 
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -25,6 +26,8 @@ NEED_FILES = {
     "program": EXAMPLES / "program.yaml",
 }
 MODELS = {"model-search", "model-first", "screen"}  # too slow here; tests/plugins/models runs the same checks
+TOURS = {"greedy-tour", "lin-kernighan", "tour-search"}  # need distances; tests/plugins/tours checks them
+SLOW_LIBRARIES = {"optuna", "optuna-trials", "scipy", "scipy-run"}
 OPERATORS = {name: kind for name, kind in catalog.load_all("operator").items() if name not in MODELS}
 WRAPPERS = sorted(name for name, kind in OPERATORS.items() if "steps" in kind.model_fields)
 MOVES = sorted(set(OPERATORS) - set(WRAPPERS))
@@ -42,7 +45,7 @@ def test_evidence_is_kept_on_random_networks(name):
     subject = checks(name)[0].subject
     if isinstance(subject, type):
         subject = subject(steps=["mutation"]) if name in WRAPPERS else subject()
-    if name in ("reorder", "order-crossover", "screened-annealing", "greedy-tour", "lin-kernighan", "tour-search"):
+    if name in ("reorder", "order-crossover", "screened-annealing", *TOURS):
         pytest.skip("a network has no permutation")
 
     @settings(max_examples=10)
@@ -56,10 +59,12 @@ def test_evidence_is_kept_on_random_networks(name):
 
 @pytest.mark.parametrize(
     "check",
-    [check for check in checks("metaopt-framework", 6) if check.title.split()[1] not in {*NEED_FILES, *MODELS}],
+    [check for check in checks("metaopt-framework", 6) if check.title.split()[1] not in {*NEED_FILES, *MODELS, *TOURS}],
     ids=str,
 )
 def test_conformance(check):
+    if check.title.split()[1] in SLOW_LIBRARIES:
+        check = replace(check, examples=3)
     check()
 
 

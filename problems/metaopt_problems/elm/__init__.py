@@ -1,4 +1,4 @@
-"""Extreme learning machines, tuned by any recipe: the `elm` and `surrogate` problems, and scikit-learn estimators."""
+"""Extreme learning machines, tuned by any recipe: the `elm` problem, and scikit-learn estimators."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 import metaopt
 from metaopt import InputError
 from metaopt_problems.elm.model_file import load_model
-from metaopt_problems.elm.surrogate import Surrogate
+from metaopt_problems.surrogate import Surrogate
 
 RATE = {"of": ["Vc", "f", "ap"]}
 
