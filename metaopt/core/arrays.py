@@ -23,6 +23,21 @@ def rows_differ(first: Floats, second: Floats) -> Bools:
     return differ
 
 
+def chosen_rows(chosen: Bools, new: NDArray[Any], old: NDArray[Any]) -> NDArray[Any]:
+    """The `chosen` rows of `new`, and the others of `old`. Whole rows are copied, which `np.where` does not do."""
+    if new.dtype != old.dtype or new.shape != old.shape:
+        return np.where(chosen.reshape(-1, *[1] * (new.ndim - 1)), new, old)
+    rows = old.copy()
+    if rows.ndim == 1:
+        np.putmask(rows, chosen, new)
+    elif rows.ndim == 2 and rows.size and rows.dtype == float and new.flags.c_contiguous:
+        row = _row_type(rows.shape[1])
+        np.putmask(rows.view(row), chosen, new.view(row))
+    else:
+        rows[chosen] = new[chosen]
+    return rows
+
+
 @cache
 def _row_type(width: int) -> np.dtype[np.void]:
     return np.dtype((np.void, 8 * width))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from metaopt.core.arrays import Bools, Floats, Ints, least, rows_differ, zeros
+from metaopt.core.arrays import Bools, Floats, Ints, chosen_rows, least, rows_differ, zeros
 from metaopt.core.pareto import pareto_order
 from metaopt.core.scores import Scores
 from metaopt.core.space import reflect
@@ -145,8 +145,10 @@ class Population:
 
     def replaced(self, chosen: Bools, other: Population) -> Population:
         """These individuals, with the `chosen` rows taken from `other`."""
+        if len(chosen) != len(self.genes):
+            chosen = np.broadcast_to(chosen, len(self.genes))
         memory = self.memory
-        if memory is not other.memory:
+        if memory is not other.memory and (memory or other.memory):
             memory = {name: _choose(chosen, new, old) for name, (old, new) in _aligned_memory((self, other)).items()}
         return Population(
             _frozen(_choose(chosen, other.genes, self.genes)),
@@ -237,11 +239,7 @@ def _put(column: Floats, rows: Ints, new: Floats) -> Floats:
 
 
 def _choose(chosen: Bools, new: NDArray[Any], old: NDArray[Any]) -> NDArray[Any]:
-    if new is old:
-        return old
-    if new.ndim == 2:
-        return np.where(chosen[:, None], new, old)
-    return np.where(chosen if new.ndim == 1 else chosen.reshape(-1, *[1] * (new.ndim - 1)), new, old)
+    return old if new is old else chosen_rows(chosen, new, old)
 
 
 def _aligned_memory(parts: tuple[Population, ...]) -> dict[str, list[NDArray[Any]]]:

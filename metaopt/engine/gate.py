@@ -60,20 +60,23 @@ class Books:
 
     def enter_all(self, evaluator: Evaluator, genes: Floats, values: Values) -> Population:
         """Evaluate candidates, and enter them in their order, whichever finishes first."""
+        scored = evaluator(values)
+        if type(scored) is list and len(scored) == 1:  # one piece, as from every vectorised problem
+            piece = self.enter(genes, values, scored[0][1])
+            if self.is_searching:
+                self.meter.check_time()
+            return piece
         pieces = []
         early: dict[int, Scores] = {}
         done = 0
         try:
-            for start, scores in evaluator(values):
+            for start, scores in scored:
                 early[start] = scores
                 while done in early:
                     scores = early.pop(done)
-                    if len(scores.objectives) == len(genes):
-                        pieces.append(self.enter(genes, values, scores))
-                    else:
-                        rows = slice(done, done + len(scores))
-                        pieces.append(self.enter(genes[rows], values[rows], scores, len(genes) - rows.stop))
-                    done += len(scores.objectives)
+                    rows = slice(done, done + len(scores.objectives))
+                    pieces.append(self.enter(genes[rows], values[rows], scores, len(genes) - rows.stop))
+                    done = rows.stop
                     if self.is_searching:
                         self.meter.check_time()
         finally:

@@ -1,5 +1,6 @@
 """Differential evolution."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,11 +21,14 @@ class Differential(Operator):
 
     def step(self, population: Population, context: Context) -> Population:
         x = population.genes
-        r0, r1, r2 = partners(context.rng, len(x), 3)
+        r = partners(context.rng, len(x), 3)
+        base = r[0]
         if self.base == "best":
             population = context.evaluate(population)
-            r0 = population.order()[:1]
-        mutants = self.scale * (x.take(r1, axis=0) - x.take(r2, axis=0)) + x.take(r0, axis=0)
+            base = population.order()[:1]
+        mutants = x.take(r[1], axis=0) - x.take(r[2], axis=0)
+        mutants *= self.scale
+        mutants += x.take(base, axis=0)
         return population.moved(binomial_crossover(x, mutants, self.crossover, context.rng))
 
 
@@ -149,8 +153,9 @@ def partners(rng: Generator, count: int, each: int) -> Ints:
 def binomial_crossover(parents: Floats, mutants: Floats, rate: float | Floats, rng: Generator) -> Floats:
     """Each gene from the mutant with probability `rate`, and always at least one."""
     count, width = parents.shape
-    taken = random_words(rng, (count, width)) < np.float32(rate * WORDS)
-    taken[np.arange(count), random_below(rng, width, count)] = True
+    threshold = np.float32(rate * WORDS)
+    taken = random_words(rng, (count, width)) < (threshold if threshold.ndim else math.ceil(threshold))  # as integers
+    taken.put(np.arange(0, taken.size, width) + random_below(rng, width, count), True)
     return np.where(taken, mutants, parents)
 
 
