@@ -2,7 +2,7 @@
 
 import io
 import json
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import BadZipFile
 
 import numpy as np
@@ -21,11 +21,16 @@ def pack_arrays(tree: Any) -> bytes:
     >>> unpack_arrays(pack_arrays({"weights": np.ones(2), "name": "mine"}))
     {'weights': array([1., 1.]), 'name': 'mine'}
     """
+    file = io.BytesIO()
+    write_arrays(tree, file)
+    return file.getvalue()
+
+
+def write_arrays(tree: Any, file: BinaryIO) -> None:
+    """Like `pack_arrays`, straight to a file, which spares a copy in memory."""
     arrays: dict[str, Any] = {}
     layout = json.dumps(_layout(tree, arrays)).encode()
-    file = io.BytesIO()
     np.savez(file, layout=np.frombuffer(layout, np.uint8), **arrays)
-    return file.getvalue()
 
 
 def is_packable(tree: Any) -> bool:

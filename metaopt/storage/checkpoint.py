@@ -13,8 +13,8 @@ from metaopt.core.scores import Scores
 from metaopt.engine.engine import Engine
 from metaopt.engine.evaluation.evaluator import Evaluator
 from metaopt.engine.observer import Observer
-from metaopt.storage.arrays import OpaqueState, is_packable, pack_arrays, unpack_arrays
-from metaopt.storage.files import write_atomically
+from metaopt.storage.arrays import OpaqueState, is_packable, unpack_arrays, write_arrays
+from metaopt.storage.files import replacing
 from metaopt.storage.journal import Journal
 from metaopt.storage.log import Log, warn_unsaved
 
@@ -139,7 +139,8 @@ class Snapshots(Observer):
         try:
             # Without a snapshot the journal goes on, and replaying it rebuilds the state.
             with suppress(OpaqueState):
-                write_atomically(self._file, pack_arrays(self._engine.snapshot()))
+                with replacing(self._file) as file:
+                    write_arrays(self._engine.snapshot(), file)
                 self._journal.trim()
         except OSError as error:
             warn_unsaved(error)

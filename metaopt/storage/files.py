@@ -3,9 +3,10 @@
 import csv
 import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from metaopt.core.component import NUMBER
 from metaopt.core.errors import InputError
@@ -49,10 +50,17 @@ def decode_text(content: bytes, encoding: str | None = None) -> str | None:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """After a crash at any moment, `path` holds either all of `content` or what it held before."""
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A new file, which takes the place of `path` once it is whole."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with draft.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
