@@ -32,7 +32,7 @@ def write_run_report(folder: Folder, plugins: bool = False) -> None:
             figures = {}
             caution = f"The problem's own figures are left out: {error}"
         for plot in run_plots(result):
-            if not (plot.name == "front" and figures):  # the problem draws its own
+            if not (plot.name in ("front", "designs") and figures):  # the problem draws its own
                 figures[plot.caption] = plot.draw()
         images = []
         for count, (caption, figure) in enumerate(figures.items(), start=1):
