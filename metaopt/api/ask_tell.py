@@ -72,6 +72,7 @@ class AskTell:
             float, bounds, directions(objectives, direction), goals=goals, preconditions=preconditions
         )
         self._problem.constrained |= constrained
+        self._problem.has_own_constraints = constrained or None  # violations may be told all the same
         self._folder = None if out is None else Folder(out)
         budget = {"evaluations": evaluations, "generations": generations, "seconds": seconds, "target": target}
         config = {

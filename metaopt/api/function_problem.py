@@ -72,7 +72,8 @@ class FunctionProblem(Problem):
         self.reference = None if reference is None else tuple(map(float, reference))
         if self.reference and len(self.reference) != self.objectives:
             raise InputError(f"the reference point needs a number for each of the {self.objectives} objectives")
-        self.constrained = bool(self.constraints or self.equalities or (goals and goals.limits))
+        self.has_own_constraints: bool | None = bool(self.constraints or self.equalities)
+        self.constrained = bool(self.has_own_constraints or (goals and goals.limits))
 
     def check_preconditions(self, values: Values) -> Floats | None:
         if not self.checks:

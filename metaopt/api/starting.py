@@ -190,17 +190,10 @@ def _scores(rows: dict[str, Row], problem: Problem) -> Scores:
         scores = problem.output_goals.scores({name: outputs[name] for name in names if name in outputs})
     else:
         scores = Scores(objectives if problem.objectives > 1 else objectives[:, 0], outputs=outputs)
-    is_function = isinstance(problem, FunctionProblem)
-    has_columns = (
-        bool(problem.constraints or problem.equalities)
-        if isinstance(problem, FunctionProblem)
-        else problem.constrained and not problem.output_goals
-    )
-    if not has_columns and (
-        is_function or problem.output_goals
-    ):  # other problems may have constraints without saying so
+    has_own = _has_own_constraints(problem)
+    if has_own is False:
         constraints = equalities = None
-    elif has_columns and constraints is None and equalities is None:
+    elif has_own and constraints is None and equalities is None:
         raise InputError(
             "x0 has results, but not those of the constraints; add the columns constraint_1, constraint_2, ... and "
             "equality_1, ..., or remove the results to have these points evaluated"
@@ -210,6 +203,13 @@ def _scores(rows: dict[str, Row], problem: Problem) -> Scores:
     scores.errors = np.where(scores.failed, ["" if _is_blank(cause) else str(cause) for cause in causes], "")
     scores.seconds = numbers([_own("seconds", space)])[:, 0]
     return scores
+
+
+def _has_own_constraints(problem: Problem) -> bool | None:
+    """Whether there are any besides the limits on outputs. None if the problem may have them without saying so."""
+    if isinstance(problem, FunctionProblem):
+        return problem.has_own_constraints
+    return False if problem.output_goals else problem.constrained or None
 
 
 def _number(cell: Any, place: str) -> float:

@@ -141,3 +141,11 @@ def test_a_descent_that_has_one_next_point_still_fills_every_request():
         asked = search.ask(8)
         assert len(asked) == 8
         search.tell(list(map(bowl, asked)))
+
+
+@pytest.mark.parametrize("constrained", [False, True])
+def test_told_violations_hold_in_a_search_that_starts_from_them(constrained):
+    first = AskTell(SPACES[0], "de", constrained=constrained, evaluations=2)
+    first.ask()
+    first.tell([1.0, 2.0], violations=[5.0, 0.0])
+    assert AskTell(SPACES[0], "de", constrained=constrained, x0=first.result()).result().value == 2

@@ -130,7 +130,7 @@ def test_a_full_disk_loses_no_result(tmp_path, monkeypatch):
 
     def fill(_):
         monkeypatch.setattr(folder, "write_atomically", full)
-        monkeypatch.setattr(checkpoint, "write_atomically", full)
+        monkeypatch.setattr(checkpoint, "write_arrays", full)
 
     monkeypatch.setattr(checkpoint, "SNAPSHOT_SECONDS", 0)
     with pytest.warns(match="checkpoint cannot be saved"), pytest.raises(Unsaved) as raised:

@@ -15,7 +15,7 @@ from metaopt.engine.meter import Meter
 from metaopt.engine.observer import Observer
 from metaopt.engine.observers.profiler import Profiler
 
-SPACING = 4  # the gap between samples is this fraction of the run so far
+SPACING = 6  # the gap between samples is this fraction of the run so far
 WIDEST_GAP = 0.04  # of the budget
 CHEAP_GAP = 60  # generations, beside which a sample costs under a hundredth
 SIDE = 48  # of more than SIDE x SIDE genes, evenly spaced individuals and variables stand for all
