@@ -144,7 +144,7 @@ def next_trials(source: ConfigSource, count: int | None = None, settings: Sequen
 def _choose(problem: Problem, experiment: Experiment, optimizer: Any, count: int | None, seed: int) -> Values:
     space = problem.space
     record = experiment.record
-    under_way = space.template[None][:0] if experiment.under_way is None else experiment.under_way
+    under_way = space.no_points if experiment.under_way is None else experiment.under_way
     tried = np.concatenate([record.values, under_way]) if record else under_way
     count = int(count or min(max(2 * space.dimension - len(tried), USUAL_COUNT), MOST_COUNT))
     if optimizer.name == "auto":

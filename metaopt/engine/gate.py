@@ -80,7 +80,7 @@ class Books:
                     if self.is_searching:
                         self.meter.check_time()
         finally:
-            for start, scores in sorted(early.items()) if early else ():  # the search ends, but loses no finished call
+            for start, scores in sorted(early.items()):  # the search ends, but loses no finished call
                 rows = slice(start, start + len(scores))
                 self.enter(genes[rows], values[rows], scores)
         return pieces[0] if len(pieces) == 1 else Population.join(*pieces)
@@ -159,6 +159,6 @@ class Gate:
         return scored
 
 
-def _merged(is_first: Bools, place_in_second: Values) -> Values:
+def _merged(is_first: Bools, place_in_second: Ints) -> Ints:
     """For each candidate, its row in two groups that were joined."""
     return np.where(is_first, is_first.cumsum() - 1, is_first.sum() + place_in_second)

@@ -57,7 +57,8 @@ class Declaration(Component):
         raise InputError(f"a variable needs exactly one of real, log, integer, {', '.join(LABELLED)}")
 
 
-def _pair_is_real(entry: Any) -> Any:
+def pair_is_real(entry: Any) -> Any:
+    """Lets a config write a real variable as its bounds alone."""
     return {"real": entry} if isinstance(entry, list | tuple) else entry
 
 
@@ -69,7 +70,7 @@ def as_list(entry: Any) -> Any:
 class Declared(ProblemSpec):
     """The variables, directions and noise of an objective that cannot state them itself."""
 
-    variables: dict[str, Annotated[Declaration, BeforeValidator(_pair_is_real)]] = Field(
+    variables: dict[str, Annotated[Declaration, BeforeValidator(pair_is_real)]] = Field(
         description="By name: [low, high], or one of real, log, integer, ordered, categorical, permutation and fixed."
     )
     direction: Annotated[tuple[Direction, ...], BeforeValidator(as_list)] = Field(

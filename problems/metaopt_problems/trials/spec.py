@@ -9,7 +9,7 @@ from numpy.random import Generator
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from metaopt import Goals, InputError, Limit, Problem, Result, locate
-from metaopt_problems.own.declared import Declaration, Declared
+from metaopt_problems.own.declared import Declaration, Declared, pair_is_real
 from metaopt_problems.table import Name, Names, RemovalRate, Table, TableFile, blame, find_name, matching
 from metaopt_problems.table.layout import NoRows
 from metaopt_problems.table.names import without_unit
@@ -21,10 +21,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_VARIABLES = 30
-
-
-def _pair_is_real(entry: Any) -> Any:
-    return {"real": entry} if isinstance(entry, list | tuple) else entry
 
 
 def _perhaps_new(value: Any, info: ValidationInfo) -> Any:
@@ -44,7 +40,7 @@ class Trials(TableFile):
     data: Annotated[Any, PlainValidator(_perhaps_new)] = Field(
         description="A CSV, TSV, xlsx or xls file, which need not exist yet; from Python also a DataFrame."
     )
-    variables: dict[Name, Annotated[Declaration, BeforeValidator(_pair_is_real)]] = Field(
+    variables: dict[Name, Annotated[Declaration, BeforeValidator(pair_is_real)]] = Field(
         min_length=1,
         max_length=MOST_VARIABLES,
         description="By column: [low, high], or one of real (with a step), log, integer, ordered, categorical, fixed.",
